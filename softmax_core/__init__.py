@@ -1,0 +1,24 @@
+"""Softmax and linear regression, without the app.
+
+Names load on first use, so that settings and `softmax-lab --help` never wait for torch.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Dataset": "data.dataset",
+    "LabError": "errors",
+    "Run": "training.run",
+    "Split": "data.dataset",
+    "TrainConfig": "settings",
+    "load_dataset": "data.catalog",
+    "train": "training.trainer",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""What a trained model does: arrays in, arrays or frames out."""

@@ -1,0 +1,1 @@
+"""One Dataset type, and a reader for each source of data."""

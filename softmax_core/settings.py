@@ -1,0 +1,190 @@
+"""Every setting, declared once. Sliders, flags, URL parameters and validation all come from here."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+from softmax_core.errors import LabError
+
+
+@dataclass(frozen=True)
+class Setting:
+    label: str
+    default: Any  # its type is the setting's type
+    help: str
+    limits: tuple[float, float] = (-math.inf, math.inf)  # both ends are allowed
+    choices: tuple[str, ...] = ()
+    stops: tuple[float, ...] = ()  # where a slider rests; any value within the limits is valid
+
+    @property
+    def allowed(self) -> str:
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        low, high = self.limits
+        if isinstance(self.default, int):
+            return f"a whole number from {low:,} to {high:,}"
+        return f"a number from {low:g} to {high:g}"
+
+    def check(self, value: Any) -> Any:
+        """The value as this setting's type, or a refusal."""
+        if self.choices:
+            if isinstance(value, str) and value in self.choices:
+                return value
+        elif isinstance(value, Real) and not isinstance(value, bool):
+            number: Any = value
+            in_range = self.limits[0] <= number <= self.limits[1]
+            if in_range and (isinstance(self.default, float) or number == int(number)):
+                return type(self.default)(number)
+        raise self._refusal(value)
+
+    def parse(self, text: str) -> Any:
+        """The value that was typed in a flag or a URL, or a refusal."""
+        try:
+            return self.check(text.strip().lower() if self.choices else float(text))
+        except ValueError:
+            raise self._refusal(text) from None
+
+    def _refusal(self, value: Any) -> LabError:
+        return LabError(f"{self.label} must be {self.allowed}, not {value!r:.40}.")
+
+
+def declare(label: str, default: Any, help: str, *, per_data: bool = False, **rest: Any) -> Any:
+    """A dataclass field with its Setting. A `per_data` one stays None until a data set fills it."""
+    setting = Setting(label, default, help, **rest)
+    return field(default=None if per_data else default, metadata={"setting": setting})
+
+
+def declared(config_class: Any) -> dict[str, Setting]:
+    return {each.name: each.metadata["setting"] for each in fields(config_class)}
+
+
+class Checked:
+    """Base of the dataclasses made of declared settings: a bad value never gets in."""
+
+    def __post_init__(self: Any) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if value is None:
+                value = each.default
+            if value is not None:
+                object.__setattr__(self, each.name, each.metadata["setting"].check(value))
+
+
+def log_stops(low: int, high: int) -> tuple[float, ...]:
+    """Round numbers, about evenly spaced on a log scale from 10**low to 10**high."""
+    decades = [float(f"{m}e{power}") for power in range(low, high) for m in (1, 2, 3, 5, 7)]
+    return (*decades, float(f"1e{high}"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(Checked):
+    """How to train. What is left unset comes from the data set, and a run records the result."""
+
+    lr: float = declare(
+        "Learning rate",
+        0.1,
+        "How far each step moves the weights: too small crawls, too large overshoots.",
+        limits=(1e-9, 1e6),
+        stops=log_stops(-4, 2),
+        per_data=True,
+    )
+    epochs: int = declare(
+        "Epochs",
+        10,
+        "How many times training passes over the whole training set.",
+        limits=(1, 10_000),
+        stops=(*range(1, 21), 25, 30, 40, 50, 75, 100, 150, 200),
+        per_data=True,
+    )
+    batch_size: int = declare(
+        "Batch size",
+        256,
+        "How many samples are averaged for each step, up to the whole training set.",
+        limits=(1, 1_000_000_000),
+        stops=tuple(2**power for power in range(16)),
+        per_data=True,
+    )
+    optimizer: str = declare(
+        "Optimizer",
+        "sgd",
+        "SGD steps along the gradient, and Adam scales the step for each weight.",
+        choices=("sgd", "adam"),
+    )
+    momentum: float = declare(
+        "Momentum",
+        0.0,
+        "The share of its previous step that SGD carries into the next.",
+        limits=(0, 0.999),
+        stops=(0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99),
+        per_data=True,
+    )
+    weight_decay: float = declare(
+        "Weight decay",
+        0.0,
+        "An L2 penalty that pulls the weights, but not the biases, toward zero.",
+        limits=(0, 100),
+        stops=(0.0, *log_stops(-5, 0)),
+        per_data=True,
+    )
+    schedule: str = declare(
+        "Schedule",
+        "constant",
+        "Keep the learning rate constant, or lower it to zero along a cosine.",
+        choices=("constant", "cosine"),
+        per_data=True,
+    )
+    order: str = declare(
+        "Sample order",
+        "shuffled",
+        "Shuffle for every epoch, keep the data's own order, or sort by the target.",
+        choices=("shuffled", "fixed", "sorted"),
+    )
+    train_fraction: float = declare(
+        "Share of the data",
+        1.0,
+        "Train on a random share of the training set.",
+        limits=(0.0001, 1),
+        stops=log_stops(-3, 0),
+    )
+    validation_fraction: float = declare(
+        "Validation share",
+        0.0,
+        "Hold back this share of the training set, to choose settings without the test set.",
+        limits=(0, 0.5),
+        stops=(0.0, 0.05, 0.1, 0.2, 0.3, 0.5),
+    )
+    seed: int = declare(
+        "Seed",
+        0,
+        "Fixes the starting weights and the shuffling, so that a run can be repeated.",
+        limits=(0, 2**32 - 1),
+    )
+    engine: str = declare(
+        "Engine",
+        "auto",
+        "Fused is a fast twin of torch for SGD on the CPU, and auto takes it where it applies.",
+        choices=("auto", "fused", "torch"),
+    )
+    device: str = declare(
+        "Device",
+        "cpu",
+        "Where the torch engine computes: the CPU, an NVIDIA GPU (cuda) or an Apple GPU (mps).",
+        choices=("cpu", "cuda", "mps"),
+    )
+
+
+SETTINGS = declared(TrainConfig)
+
+
+def _recipe(lr: float, epochs: int, batch_size: int) -> Mapping[str, Any]:
+    plain = {"optimizer": "sgd", "momentum": 0.0, "weight_decay": 0.0, "schedule": "constant"}
+    return {**plain, "lr": lr, "epochs": epochs, "batch_size": batch_size}
+
+
+PRESETS = {
+    "textbook": _recipe(lr=0.1, epochs=10, batch_size=256),
+    "short": _recipe(lr=0.1, epochs=5, batch_size=256),
+    "cautious": _recipe(lr=0.01, epochs=5, batch_size=256),
+}

@@ -1,0 +1,1 @@
+"""The ways in: shared widgets, figures, browser components and the command line."""
