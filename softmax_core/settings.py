@@ -1,4 +1,4 @@
-"""Every setting, declared once. Sliders, flags, URL parameters and validation all come from here."""
+"""Every setting, declared once: sliders, flags, URL parameters and validation come from here."""
 
 import math
 from collections.abc import Mapping
@@ -22,6 +22,8 @@ class Setting:
     def allowed(self) -> str:
         if self.choices:
             return "one of " + ", ".join(self.choices)
+        if isinstance(self.default, bool):
+            return "true or false"
         low, high = self.limits
         if isinstance(self.default, int):
             return f"a whole number from {low:,} to {high:,}"
@@ -42,6 +44,8 @@ class Setting:
     def parse(self, text: str) -> Any:
         """The value that was typed in a flag or a URL, or a refusal."""
         try:
+            if isinstance(self.default, bool):
+                return bool(("false", "true").index(text.lower()))
             return self.check(text.strip().lower() if self.choices else float(text))
         except ValueError:
             raise self._refusal(text) from None

@@ -1,0 +1,74 @@
+"""What a classifier says about each sample, and ways to look through that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from softmax_core.data.dataset import Split
+from softmax_core.training.run import Run
+
+OUTCOMES = ("all", "misclassified", "correct")
+ORDERS = ("index", "most-confident", "least-sure")
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Probabilities along the last axis. Subtracting the maximum keeps exp from overflowing."""
+    exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return exponentials / exponentials.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    logits: np.ndarray  # (N, classes)
+    true: np.ndarray  # (N,)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        return softmax(self.logits.astype(np.float64))
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        return self.logits.argmax(axis=1)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self.probabilities.max(axis=1)
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        return self.predicted == self.true
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """Counts, with a row for each true class and a column for each predicted class."""
+        classes = self.logits.shape[1]
+        cells = self.true * classes + self.predicted
+        return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+
+    def matching(
+        self, outcome: str = "all", true: int | None = None, predicted: int | None = None
+    ) -> np.ndarray:
+        """A mask of the samples that pass every filter."""
+        mask = np.ones(len(self.true), dtype=bool)
+        if outcome != "all":
+            mask &= self.correct == (outcome == "correct")
+        if true is not None:
+            mask &= self.true == true
+        if predicted is not None:
+            mask &= self.predicted == predicted
+        return mask
+
+    def ordered(self, mask: np.ndarray, order: str) -> np.ndarray:
+        rows = np.flatnonzero(mask)
+        if order == "index":
+            return rows
+        sign = -1 if order == "most-confident" else 1
+        return rows[np.argsort(sign * self.confidence[rows], kind="stable")]
+
+
+def predict_split(run: Run, split: Split) -> Predictions:
+    """By the same sums that scored the run, so that the counts agree with its accuracy."""
+    from softmax_core.training.samples import Samples
+
+    return Predictions(Samples.of(split).outputs(run.weight, run.bias).T, split.targets)

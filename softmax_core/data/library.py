@@ -1,0 +1,35 @@
+"""The built-in data sets that a server has loaded or is downloading, shared by all its visitors."""
+
+import threading
+
+from softmax_core.data.builtin import fetch_builtin, find_builtin
+from softmax_core.data.dataset import Dataset
+from softmax_core.data.sources import SOURCES
+from softmax_core.training.jobs import Job, Scheduler
+
+
+class Library:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._found: dict[str, Dataset] = {}
+        self.downloads: dict[str, Job[Dataset]] = {}
+        self._scheduler = Scheduler(len(SOURCES))  # its own, as a slow mirror holds up a thread
+
+    def get(self, name: str) -> Dataset | None:
+        """The data set if it is here. If not, its download starts, once, in the background."""
+        if name in self._found:
+            return self._found[name]
+        with self._lock:
+            if name in self.downloads:
+                return self.downloads[name].result
+            if dataset := self._found.get(name) or find_builtin(name):
+                return self._found.setdefault(name, dataset)
+            self.downloads[name] = Job(fetch_builtin(name))
+            self._scheduler.submit(self.downloads[name])
+            return None
+
+    def retry(self, name: str) -> None:
+        """Forget a failed download, so that the next `get` looks again."""
+        with self._lock:
+            if name in self.downloads and self.downloads[name].error:
+                del self.downloads[name]

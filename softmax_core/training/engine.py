@@ -1,0 +1,35 @@
+"""What an engine is, and the fused one. Everything else about a run is the trainer's."""
+
+from typing import Protocol
+
+import numpy as np
+from torch import nn
+
+from softmax_core.settings import TrainConfig
+from softmax_core.training import kernel
+from softmax_core.training.samples import Samples
+
+
+class Engine(Protocol):
+    step_overhead: int  # what a step costs whatever its size, counted in multiply-adds
+
+    def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        """Update the layer in place: one batch of `rows` for each learning rate.
+
+        Returns (batches, 2): the summed loss and the number right, from before each update.
+        """
+
+
+class FusedEngine:
+    def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
+        self.samples, self.config = samples, config
+        self.weight, self.bias = layer.weight.detach().numpy(), layer.bias.detach().numpy()
+        self.velocity = kernel.padded_zeros(*self.weight.shape)
+        self.step_overhead = 10 * self.velocity.size
+        self.apply(samples.rows[:0], np.empty(0))  # compile now, before any clock is running
+
+    def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        samples, config = self.samples, self.config
+        data = samples.inputs, samples.scale, samples.targets, rows
+        sgd = config.batch_size, rates, config.momentum, config.weight_decay
+        return kernel.sgd_steps(*data, *sgd, self.weight, self.bias, self.velocity)

@@ -1,0 +1,96 @@
+"""A run that can be watched, paced, paused, stepped and stopped while it trains."""
+
+import math
+import time
+
+from softmax_core.data.dataset import Dataset
+from softmax_core.progress import Work
+from softmax_core.settings import TrainConfig
+from softmax_core.training.jobs import Job
+from softmax_core.training.run import Run
+
+WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
+LONGEST_SILENCE = 0.2  # seconds: a slow run shows where it is between points too
+
+
+class LiveRun(Job[Run]):
+    """`result` is always the run so far. Any thread may give commands: they only leave a note."""
+
+    def __init__(self, dataset: Dataset, config: TrainConfig, seconds: float = 0.0) -> None:
+        super().__init__(self._train())
+        self.dataset, self.config = dataset, config
+        self.seconds = seconds  # the pace: 0 is full speed
+        self.paused = False
+        self._stopping = False
+        self._steps_asked = self._steps_given = 0
+        self._resting = False  # paused, with everything shown
+        self._next_due = 0.0
+
+    @property
+    def active(self) -> bool:
+        """Running or paused, and not about to end."""
+        return not self.done and not self._stopping
+
+    @property
+    def busy(self) -> bool:
+        """Whether `result` is still going to change without another command."""
+        at_rest = self._resting and self.paused and self._steps_asked == self._steps_given
+        return not self.done and (self._stopping or not at_rest)
+
+    def pause(self) -> None:
+        self.paused = True
+        self.wake()
+
+    def resume(self) -> None:
+        self.paused = False
+        self.wake()
+
+    def step(self) -> None:
+        """Take one batch, and stay paused."""
+        self._steps_asked += 1
+        self.pause()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+
+    def set_pace(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.wake()
+
+    def settle(self, timeout: float) -> None:
+        """Give a command a moment to take effect."""
+        assert self.scheduler
+        self.scheduler.wait_for(lambda: not self.busy, timeout)
+
+    def next_due(self) -> float:
+        return self._next_due
+
+    def _train(self) -> Work[Run]:
+        from softmax_core.training.trainer import Trainer  # torch loads here, off the page's time
+
+        # Each point costs a pass over the whole test set, so large data gets fewer of them.
+        points = 50 if self.dataset.train.inputs.size > 1_000_000 else 200
+        trainer = Trainer(self.dataset, self.config, points)
+        self.result = run = trainer.result()
+        shown_at = due = time.monotonic()
+        while trainer.status == "running" and not self._stopping:
+            before, paused, owed = trainer.steps, self.paused, self._steps_asked > self._steps_given
+            self._resting = False
+            if owed or not paused:
+                trainer.advance(1 if owed else None)
+            now = time.monotonic()
+            news = trainer.scores["epoch"] > run.scores["epoch"] or now - shown_at > LONGEST_SILENCE
+            if trainer.steps > run.steps and trainer.status == "running" and (news or paused):
+                self.result = run = trainer.result()
+                shown_at = now
+            self._steps_given += owed
+            self._resting = paused and not owed
+            # Time lost to a pause or a busy machine is not made up in a rush.
+            share = (trainer.steps - before) / trainer.total_steps
+            due = max(due + self.seconds * share, now) if self.seconds and not paused else now
+            self._next_due = math.inf if self._resting else due
+            if trainer.status == "running":
+                yield trainer.progress
+        trainer.stop()
+        return trainer.result()

@@ -1,0 +1,50 @@
+"""From settings that may be unset to the exact run that they mean on one data set."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from softmax_core.data.dataset import Dataset
+from softmax_core.errors import LabError
+from softmax_core.settings import SETTINGS, TrainConfig
+
+
+def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
+    """The same settings, with nothing left unset or automatic."""
+    defaults = {name: setting.default for name, setting in SETTINGS.items()} | {**dataset.defaults}
+    unset = {name: defaults[name] for name, value in asdict(config).items() if value is None}
+    config = replace(config, **unset)
+
+    can_fuse = config.optimizer == "sgd" and config.device == "cpu"
+    if config.engine == "fused" and not can_fuse:
+        raise LabError("The fused engine runs only SGD on the CPU. Choose the auto engine.")
+    return replace(
+        config,
+        engine="fused" if can_fuse and config.engine != "torch" else "torch",
+        batch_size=min(config.batch_size, split_sizes(config, len(dataset.train))[0]),
+    )
+
+
+def split_sizes(config: TrainConfig, available: int) -> tuple[int, int]:
+    """How many of the available training samples are trained on, and how many validate."""
+    n_validation = min(int(np.ceil(available * config.validation_fraction)), available - 1)
+    return max(1, round((available - n_validation) * config.train_fraction)), n_validation
+
+
+def choose_rows(config: TrainConfig, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows, in the order of an unshuffled epoch, and the validation rows."""
+    n_train, n_validation = split_sizes(config, len(targets))
+    rows = np.arange(len(targets))
+    if n_train < len(targets):
+        # Not the run's seed: runs that are compared must be judged on the same samples.
+        rows = np.random.RandomState(0).permutation(rows)
+    validation, train = np.sort(rows[:n_validation]), np.sort(rows[n_validation:][:n_train])
+    if config.order == "sorted":
+        train = train[np.argsort(targets[train], kind="stable")]
+    return train, validation
+
+
+def learning_rates(config: TrainConfig, steps: np.ndarray, total_steps: int) -> np.ndarray:
+    if config.schedule == "cosine":
+        return config.lr * (1 + np.cos(np.pi * steps / total_steps)) / 2
+    return np.full(len(steps), config.lr)

@@ -1,0 +1,90 @@
+"""What training leaves behind. A Run never changes, so any thread may read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from softmax_core.settings import TrainConfig
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from softmax_core.model import LinearModel
+
+Status = Literal["running", "finished", "stopped", "diverged"]
+Row = dict[str, float]  # epoch, train_loss, train_accuracy, test_loss, test_accuracy, ...
+
+
+class Snapshot(NamedTuple):
+    epoch: float
+    weight: np.ndarray  # (outputs, features)
+    bias: np.ndarray  # (outputs,)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    data: str  # the data set's name
+    classes: tuple[str, ...]
+    config: TrainConfig  # resolved: nothing is unset
+    n_train: int
+    n_test: int
+    status: Status
+    unstable: bool  # the loss ended above where it began
+    steps: int
+    total_steps: int
+    seconds: float  # spent computing, however the run was paced
+    epochs: tuple[Row, ...]  # one for each whole epoch
+    curve: tuple[Row, ...]  # finer, and from the untrained model on
+    scores: Row  # the final model's point on the curve
+    snapshots: tuple[Snapshot, ...]  # from the untrained model to the final one
+
+    def __repr__(self) -> str:
+        return f"Run({self.data!r}, {self.status}, {self.scores})"
+
+    @property
+    def weight(self) -> np.ndarray:
+        return self.snapshots[-1].weight
+
+    @property
+    def bias(self) -> np.ndarray:
+        return self.snapshots[-1].bias
+
+    @property
+    def test(self) -> Row | None:
+        """The final model's scores on the whole test set."""
+        if not self.n_test:
+            return None
+        return {"accuracy": self.scores["test_accuracy"], "loss": self.scores["test_loss"]}
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(list(self.epochs), columns=list(self.scores))
+
+    @cached_property
+    def model(self) -> "LinearModel":
+        import torch
+
+        from softmax_core.model import LinearModel
+
+        model = LinearModel(self.weight.shape[1], len(self.weight))
+        layer = {"weight": torch.tensor(self.weight), "bias": torch.tensor(self.bias)}
+        model.linear.load_state_dict(layer, assign=True)
+        return model.eval()
+
+    @property
+    def warning(self) -> str:
+        """What went wrong and what to try, or nothing."""
+        lower = min(self.config.lr / 10, 0.1)
+        advice = f"The steps are too large: try a lower learning rate, such as {lower:g}."
+        if self.status == "diverged":
+            return (
+                f"The loss stopped being a finite number at step {self.steps:,}, so the run ended "
+                f"there, with the last model that could be scored. {advice}"
+            )
+        if self.unstable:
+            return f"This run is unstable: its loss ended above where it began. {advice}"
+        return ""

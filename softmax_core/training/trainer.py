@@ -1,0 +1,202 @@
+"""The one training loop: shuffling, schedule, evaluation and history, above either engine."""
+
+import math
+import time
+from threading import Event
+
+import numpy as np
+import torch
+
+from softmax_core.data.dataset import Dataset
+from softmax_core.model import LinearModel
+from softmax_core.progress import OnProgress, Progress
+from softmax_core.settings import TrainConfig
+from softmax_core.training.engine import Engine, FusedEngine
+from softmax_core.training.plan import choose_rows, learning_rates, resolve
+from softmax_core.training.run import Row, Run, Snapshot, Status
+from softmax_core.training.samples import Samples
+from softmax_core.training.torch_engine import TorchEngine
+
+SLICE_WORK = 1_200_000_000  # multiply-adds in one call to `advance`: a few hundredths of a second
+SNAPSHOT_BUDGET = 100_000  # numbers kept for all of a run's snapshots, if that allows over ten
+PROBE_ROWS = 2_000  # enough to tell whether a classifier's loss went up or down
+
+
+def train(
+    dataset: Dataset,
+    config: TrainConfig | None = None,
+    *,
+    on_progress: OnProgress | None = None,
+    stop: Event | None = None,
+) -> Run:
+    """Train at full speed, to the end or until `stop` is set."""
+    trainer = Trainer(dataset, config or TrainConfig())
+    while trainer.status == "running" and not (stop and stop.is_set()):
+        trainer.advance()
+        if on_progress:
+            on_progress(trainer.progress)
+    trainer.stop()
+    return trainer.result()
+
+
+class Trainer:
+    """A run in progress. However its steps are sliced, the same seed gives the same run."""
+
+    def __init__(self, dataset: Dataset, config: TrainConfig, points: int = 0) -> None:
+        """`points` asks for about that many points on the curve. Each epoch has at least one."""
+        self.dataset = dataset
+        self.config = config = resolve(config, dataset)
+        samples = Samples.of(dataset.train)
+        train_rows, validation_rows = choose_rows(config, dataset.train.targets)
+        self.train = samples.only(train_rows)
+        held_out = {"validation": samples.only(validation_rows), "test": Samples.of(dataset.test)}
+        self.held_out = {name: part for name, part in held_out.items() if len(part)}
+        stride = math.ceil(len(train_rows) / PROBE_ROWS) if dataset.classes else 1
+        self.probe = samples.only(train_rows[::stride])
+
+        self.generator = torch.Generator().manual_seed(config.seed)
+        model = LinearModel(samples.inputs.shape[1], len(dataset.classes) or 1)
+        model.initialise(self.generator)
+        self.layer = model.linear
+        engine = FusedEngine if config.engine == "fused" else TorchEngine
+        self.engine: Engine = engine(self.layer, self.train, config)
+
+        self.steps_per_epoch = math.ceil(len(self.train) / config.batch_size)
+        self.total_steps = self.steps_per_epoch * config.epochs
+        self.points_per_epoch = min(max(points // config.epochs, 1), self.steps_per_epoch)
+        size = self.layer.weight.numel()
+        step_work = 2 * config.batch_size * size + self.engine.step_overhead
+        self.slice_steps = max(1, SLICE_WORK // step_work)
+        n_points = self.points_per_epoch * config.epochs
+        self.points_per_snapshot = math.ceil(n_points / max(10, SNAPSHOT_BUDGET // size))
+
+        self.status: Status = "running"
+        self.steps, self.seconds = 0, 0.0
+        self.order = self.train.rows
+        self.sums = np.zeros((self.steps_per_epoch, 2))  # this epoch's loss and number right
+        self.last_point = 0  # the step within this epoch at which the curve ends
+        self.model = self._snapshot()  # the last one with a finite loss
+        self.scores = self._measure(self.model, self.probe.score(*self.model[1:]))
+        self.epochs: list[Row] = []
+        self.curve, self.snapshots = [self.scores], [self.model]
+
+    @property
+    def progress(self) -> Progress:
+        return Progress("Training", self.steps / self.total_steps)
+
+    def advance(self, limit: int | None = None) -> None:
+        """Take a short slice of steps: no more than `limit`, and not past the next point."""
+        began = time.perf_counter()
+        start, size = self.steps % self.steps_per_epoch, self.config.batch_size
+        if start == 0 and self.config.order == "shuffled":
+            shuffle = torch.randperm(len(self.train), generator=self.generator)
+            self.order = self.train.rows[shuffle.numpy()]
+        point = (len(self.curve) - 1) % self.points_per_epoch + 1
+        next_point = self.steps_per_epoch * point // self.points_per_epoch
+        end = min(next_point, start + min(limit or self.slice_steps, self.slice_steps))
+
+        steps = np.arange(self.steps, self.steps + end - start)
+        rates = learning_rates(self.config, steps, self.total_steps)
+        self.sums[start:end] = self.engine.apply(self.order[start * size : end * size], rates)
+        # Both engines must overflow alike, and the kernel sums in float64.
+        overflowed = np.flatnonzero(~(self.sums[start:end, 0] <= np.finfo(np.float32).max))
+        if len(overflowed):
+            self.steps += int(overflowed[0])
+            self._diverge(start + int(overflowed[0]))
+        else:
+            self.steps += end - start
+            if end == next_point:
+                self._record(end)
+        self.seconds += time.perf_counter() - began
+
+    def stop(self) -> None:
+        if self.status == "running":
+            self.status = "stopped"
+
+    def result(self) -> Run:
+        """The run so far. Asking for it changes nothing about how training goes on."""
+        curve, scores, model = list(self.curve), self.scores, self.model
+        end = self.steps % self.steps_per_epoch
+        if end > self.last_point and self.status != "diverged":
+            now = self._snapshot()
+            tip = self._measure(now, self._train_scores(now, self.last_point, end))
+            if _is_finite(tip):
+                curve, scores, model = [*curve, tip], tip, now
+        return Run(
+            data=self.dataset.name,
+            classes=self.dataset.classes,
+            config=self.config,
+            n_train=len(self.train),
+            n_test=len(self.dataset.test),
+            status=self.status,
+            unstable=self.status != "running" and self._ended_worse(model),
+            steps=self.steps,
+            total_steps=self.total_steps,
+            seconds=self.seconds,
+            epochs=tuple(self.epochs),
+            curve=tuple(curve),
+            scores=scores,
+            snapshots=(*(each for each in self.snapshots if each is not model), model),
+        )
+
+    def _record(self, end: int) -> None:
+        """Add a point to the curve and, at the end of an epoch, a row to the history."""
+        now = self._snapshot()
+        point = self._measure(now, self._train_scores(now, self.last_point, end))
+        if not _is_finite(point):
+            return self._diverge(end)
+        if len(self.curve) % self.points_per_snapshot == 0:
+            self.snapshots.append(now)
+        self.curve.append(point)
+        self.model, self.scores, self.last_point = now, point, end % self.steps_per_epoch
+        if end == self.steps_per_epoch:
+            whole = _named("train", self._batch_means(0, end)) if self.dataset.classes else {}
+            self.epochs.append({**point, **whole, "epoch": len(self.epochs) + 1})
+        if self.steps == self.total_steps:
+            self.status = "finished"
+        return None
+
+    def _diverge(self, end: int) -> None:
+        """End here. The last finite batches go on the curve, so that it shows the climb."""
+        self.status = "diverged"
+        if end > self.last_point:
+            climb = _named("train", self._batch_means(self.last_point, end))
+            self.curve.append({"epoch": self.steps / self.steps_per_epoch, **climb})
+
+    def _snapshot(self) -> Snapshot:
+        weight, bias = (each.detach().numpy().copy() for each in self.layer.parameters())
+        return Snapshot(self.steps / self.steps_per_epoch, weight, bias)
+
+    def _measure(self, model: Snapshot, train_scores: Row) -> Row:
+        row = {"epoch": model.epoch, **_named("train", train_scores)}
+        for name, samples in self.held_out.items():
+            row |= _named(name, samples.score(model.weight, model.bias))
+        return row
+
+    def _train_scores(self, model: Snapshot, start: int, end: int) -> Row:
+        """As in the textbook: classifiers are scored as they go, regression on all the data."""
+        if self.dataset.classes:
+            return self._batch_means(start, end)
+        return self.train.score(model.weight, model.bias)
+
+    def _batch_means(self, start: int, end: int) -> Row:
+        """Means over the samples, not over the batches: the last batch may be short."""
+        size = self.config.batch_size
+        count = min(end * size, len(self.train)) - start * size
+        loss, accuracy = (self.sums[start:end].sum(axis=0) / count).tolist()
+        return {"loss": loss, "accuracy": accuracy} if self.dataset.classes else {"loss": loss}
+
+    def _ended_worse(self, model: Snapshot) -> bool:
+        """By the final model, or by the last whole epoch: a jumpy loss can dip at the very end."""
+        ceiling = 1.01 * self.curve[0]["train_loss"]  # the margin is for a run that hardly moves
+        final = self.probe.score(model.weight, model.bias)["loss"]
+        last_epoch = self.epochs[-1]["train_loss"] if self.epochs else 0
+        return self.status == "diverged" or not max(final, last_epoch) <= ceiling
+
+
+def _named(split: str, scores: Row) -> Row:
+    return {f"{split}_{metric}": value for metric, value in scores.items()}
+
+
+def _is_finite(row: Row) -> bool:
+    return all(map(math.isfinite, row.values()))

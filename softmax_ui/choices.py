@@ -1,0 +1,93 @@
+"""What a visitor has chosen: kept across pages, shown by widgets, and written in the URL."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from softmax_core.errors import LabError
+from softmax_core.settings import Setting
+from softmax_ui.text import plain, setting_text
+
+
+class Choices:
+    """Values for a group of declared settings. Only what the visitor set is kept."""
+
+    def __init__(self, group: str, settings: Mapping[str, Setting]) -> None:
+        self.group, self.settings = group, settings
+        # The URL is read only once: later ones are our own, and may lag behind a moving slider.
+        if group not in st.session_state:
+            st.session_state[group], st.session_state[f"{group} notices"] = self._read_url()
+        self.chosen: dict[str, Any] = st.session_state[group]
+        self.notices: list[str] = st.session_state[f"{group} notices"]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.chosen.get(name, self.settings[name].default)
+
+    def set(self, **values: Any) -> None:
+        """None means back to the default."""
+        self.notices.clear()
+        for name, value in values.items():
+            if value is None:
+                self.chosen.pop(name, None)
+            else:
+                self.chosen[name] = value
+
+    def publish(self) -> None:
+        """Write the URL, and say what was wrong with the one that the visitor came by."""
+        url = st.query_params.to_dict()
+        others = {name: text for name, text in url.items() if name not in self.settings}
+        ours = {name: str(self.chosen[name]) for name in self.settings if name in self.chosen}
+        if others | ours != url:
+            st.query_params.from_dict(others | ours)
+        if self.notices:
+            st.warning("  \n".join(map(plain, self.notices)), icon=":material/link_off:")
+
+    def widget(
+        self,
+        kind: Callable[..., Any],
+        name: str,
+        value: Any = None,
+        then: Callable[[], None] | None = None,
+        **options: Any,
+    ) -> None:
+        """A Streamlit widget tied to one setting. `then` runs when the visitor changes it."""
+        setting, key = self.settings[name], f"{self.group}-{name}"
+        value = self[name] if value is None else value
+        if key not in st.session_state or st.session_state[key] != value:
+            st.session_state[key] = value
+
+        def changed() -> None:
+            self.set(**{name: st.session_state[key]})
+            if then:
+                then()
+
+        kind(setting.label, key=key, help=setting.help, on_change=changed, **options)
+
+    def control(
+        self, name: str, value: Any = None, stops: Sequence[float] = (), **options: Any
+    ) -> None:
+        """The usual widget for this kind of setting."""
+        setting = self.settings[name]
+        value = self[name] if value is None else value
+        if isinstance(setting.default, bool):
+            self.widget(st.toggle, name, value, **options)
+        elif setting.choices:
+            self.widget(st.selectbox, name, value, **{"options": setting.choices, **options})
+        elif setting.stops:
+            rests = sorted({*(stops or setting.stops), value})
+            options = {"options": rests, "format_func": setting_text, **options}
+            self.widget(st.select_slider, name, value, **options)
+        else:
+            low, high = map(type(setting.default), setting.limits)
+            self.widget(st.number_input, name, value, min_value=low, max_value=high, **options)
+
+    def _read_url(self) -> tuple[dict[str, Any], list[str]]:
+        chosen, notices = {}, []
+        for name, setting in self.settings.items():
+            try:
+                if name in st.query_params:
+                    chosen[name] = setting.parse(st.query_params[name])
+            except LabError as error:
+                notices.append(f"The link's {name} was ignored, and the default is used. {error}")
+        return chosen, notices

@@ -1,0 +1,51 @@
+"""The `softmax-lab` command. Heavy imports wait until a command needs them."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from softmax_core.errors import LabError
+from softmax_core.settings import PRESETS, SETTINGS
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="softmax-lab",
+        description="Train softmax regression and see how it works. With no command, open the app.",
+        epilog="Streamlit's options, written as --server.headless=true, are passed on to the app.",
+    )
+    parser.add_argument("--port", type=int, help="where the app listens (default: 8501)")
+    commands = parser.add_subparsers(dest="command", title="commands")
+
+    train = commands.add_parser("train", help="train a model and print its scores")
+    train.add_argument("--data", default="fashion-mnist", help="a built-in data set's name")
+    train.add_argument("--preset", choices=PRESETS, help="a recipe, which other flags override")
+    for name, setting in SETTINGS.items():
+        train.add_argument(
+            f"--{name.replace('_', '-')}",
+            metavar={str: "NAME", int: "N", float: "X"}[type(setting.default)],
+            help=f"{setting.help} ({setting.allowed}; usually {setting.default})",
+        )
+    train.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    words = list(sys.argv[1:] if argv is None else argv)
+    # Streamlit's options are the ones with a dot in their name, and they come last.
+    dotted = (i for i, w in enumerate(words) if w.startswith("--") and "." in w.partition("=")[0])
+    cut = next(dotted, len(words))
+    args = parser.parse_args(words[:cut], argparse.Namespace(streamlit=words[cut:]))
+    if args.command and args.streamlit:
+        parser.error(f"unrecognized arguments: {' '.join(args.streamlit)}")
+    try:
+        return import_module(f"{__name__}.{args.command or 'launch'}").run(args)
+    except LabError as error:
+        print(f"softmax-lab: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED

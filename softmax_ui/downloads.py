@@ -1,0 +1,54 @@
+"""What the pages say while a data set is on its way, or could not be had."""
+
+from functools import partial
+
+import streamlit as st
+
+from softmax_core.data.builtin import FULL, SAMPLE, TITLES
+from softmax_core.training.jobs import Job
+from softmax_ui.choices import Choices
+from softmax_ui.server import services
+from softmax_ui.text import plain
+
+
+def watch(job: Job, every: float = 0.2) -> None:
+    """A progress bar that redraws the page when the job is done."""
+
+    @st.fragment(run_every=every)
+    def progress() -> None:
+        if job.done:
+            st.rerun()
+        st.progress(job.progress.fraction, plain(job.progress.task))
+
+    progress()
+
+
+def waiting_room(choices: Choices) -> None:
+    name, library = choices["data"], services().library
+    st.title(TITLES[name])
+    download = library.downloads[name]
+    if download.error:
+        st.error(plain(download.error))
+        st.button("Try again", on_click=library.retry, args=(name,), type="primary")
+    else:
+        st.write("This data set is not on this machine yet. It is downloaded once, and kept.")
+        watch(download, every=0.5)
+    st.button("Use the Fashion-MNIST sample", on_click=partial(choices.set, data=SAMPLE))
+
+
+def sample_notice(choices: Choices) -> None:
+    """The sample must never pass for the full set."""
+    library = services().library
+    if choices["data"] != SAMPLE:
+        return
+    if library.get(FULL):
+        use_full = partial(choices.set, data=FULL)
+        label = "This is the sample. Use the full set"
+        st.button(label, on_click=use_full, type="tertiary", icon=":material/database:")
+    elif error := library.downloads[FULL].error:
+        with st.expander("This is the sample. Get the full set"):
+            st.caption(plain(error))
+            st.button("Try again", on_click=library.retry, args=(FULL,))
+    else:
+        st.caption("This is the sample. The full set is on its way.")
+        watch(library.downloads[FULL], every=1)

@@ -1,0 +1,29 @@
+"""Arrays as small PNGs that go inline in a page, where CSS enlarges them crisply."""
+
+import base64
+import io
+
+import numpy as np
+from PIL import Image
+
+BLUE, ORANGE = (46, 139, 208), (224, 138, 0)  # readable on light and dark, and to colour-blind eyes
+
+
+def _uri(image: Image.Image) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=1)
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def grey(pixels: np.ndarray) -> str:
+    return _uri(Image.fromarray(pixels.reshape(pixels.shape[-2:])))
+
+
+def signed(maps: np.ndarray) -> list[str]:
+    """Blue for positive, orange for negative, clear at zero, with one scale for all the maps."""
+    size = np.abs(maps, dtype=np.float64)
+    limit = np.quantile(size, 0.99) or size.max() or 1  # a few extremes must not wash out the rest
+    alpha = 255 * np.minimum(size / limit, 1)[..., np.newaxis]
+    colour = np.where(maps[..., np.newaxis] > 0, BLUE, ORANGE)
+    rgba = np.concatenate([colour, alpha], axis=-1).astype(np.uint8)  # (maps, height, width, 4)
+    return [_uri(Image.fromarray(each)) for each in rgba]

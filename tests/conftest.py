@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from softmax_core import load_dataset
+from softmax_core.data import fetch, sources
+from tests.support import need
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test touches the user's files or a real mirror."""
+    monkeypatch.setenv("SOFTMAX_LAB_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("SOFTMAX_LAB_DATA", raising=False)
+    monkeypatch.setattr(fetch, "TORCHVISION_ROOTS", ())
+    monkeypatch.setattr(sources.Source, "mirrors", lambda source: [])
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_dataset("fashion-mnist-sample")
+
+
+@pytest.fixture(scope="session")
+def fashion(tmp_path_factory):
+    need((fetch.SYSTEM_FOLDER / "fashion-mnist").is_dir(), "Debian's dataset-fashion-mnist")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "SOFTMAX_LAB_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setattr(sources.Source, "mirrors", lambda source: [])
+        return load_dataset("fashion-mnist")
