@@ -6,9 +6,10 @@ from softmax_ui import frame, server
 
 
 def main() -> None:
+    # No icons: Streamlit would fetch them from Google to use as favicons.
     pages = [
-        st.Page("pages/train.py", title="Train", icon=":material/play_circle:", default=True),
-        st.Page("pages/gallery.py", title="Gallery", icon=":material/grid_view:"),
+        st.Page("pages/train.py", title="Train", default=True),
+        st.Page("pages/gallery.py", title="Gallery"),
     ]
     frame.show(st.navigation(pages, position="top"))
 

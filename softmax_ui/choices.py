@@ -52,7 +52,9 @@ class Choices:
         **options: Any,
     ) -> None:
         """A Streamlit widget tied to one setting. `then` runs when the visitor changes it."""
-        setting, key = self.settings[name], f"{self.group}-{name}"
+        # The browser answers with an option's label, so new labels need a new widget.
+        labels = tuple(map(options.get("format_func", str), options.get("options", ())))
+        setting, key = self.settings[name], f"{self.group}-{name}-{hash(labels)}"
         value = self[name] if value is None else value
         if key not in st.session_state or st.session_state[key] != value:
             st.session_state[key] = value

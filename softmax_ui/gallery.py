@@ -48,11 +48,12 @@ def filters(subject: Subject, choices: Choices) -> np.ndarray:
     def class_picker(name: str, candidates: np.ndarray) -> None:
         counts = np.bincount(candidates, minlength=len(classes))
         labels = {ANY: "Any"} | {k: f"{c} ({counts[k]:,})" for k, c in enumerate(classes)}
-        options = {"options": list(labels), "format_func": labels.get, "width": 190}
-        choices.widget(st.selectbox, name, then=first_page, **options)
+        choices.widget(
+            st.selectbox, name, then=first_page, options=labels, format_func=labels.get, width=190
+        )
 
     with st.container(horizontal=True):
-        outcomes = {"options": OUTCOMES, "format_func": outcome_label, "required": True}
+        outcomes: dict = {"options": OUTCOMES, "format_func": outcome_label, "required": True}
         choices.widget(st.segmented_control, "show", then=first_page, **outcomes)
         class_picker("true", predictions.true[predictions.matching(show, None, predicted)])
         class_picker("predicted", predictions.predicted[predictions.matching(show, true, None)])
@@ -144,7 +145,7 @@ def close_up(subject: Subject) -> None:
     row, predictions = st.session_state.get("close_up"), subject.predictions
     if row not in range(len(predictions.true)):
         return
-    classes, true = subject.dataset.classes, predictions.true[row]
+    classes, true = subject.dataset.classes, int(predictions.true[row])
     verdict = "correct" if predictions.correct[row] else "a mistake"
 
     def forget() -> None:

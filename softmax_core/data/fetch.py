@@ -50,7 +50,7 @@ def fetch_files(name: str) -> Work[dict[str, bytes]]:
     files, source = find_files(name), SOURCES[name]
     missing = [file for file in FILE_NAMES if file not in files]
     mirrors = source.mirrors() if missing else []
-    failures = []
+    failures: list[str] = []
     for file in missing:
         while file not in files:
             if not mirrors:

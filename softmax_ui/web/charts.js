@@ -43,8 +43,7 @@ export default function ({ parentElement, data }) {
       cancelAnimationFrame(row.frame);
       row.frame = requestAnimationFrame(() => draw(Plotly, row));
     };
-    row.observer = new ResizeObserver(row.redraw);
-    row.observer.observe(row);
+    new ResizeObserver(row.redraw).observe(row);
   }
   while (row.children.length > data.figures.length) row.lastChild.remove();
   while (row.children.length < data.figures.length) row.append(document.createElement("div"));
@@ -55,9 +54,5 @@ export default function ({ parentElement, data }) {
   });
   row.figures = data.figures;
   row.redraw();
-  return () => {
-    row.observer.disconnect();
-    cancelAnimationFrame(row.frame);
-    for (const plot of row.children) window.Plotly?.purge(plot);
-  };
+  // No clean-up function: Streamlit would also call it when one update overtakes another.
 }

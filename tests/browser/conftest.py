@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from benchmarks.app_driver import CHROMIUM, chromium, running_app
 from tests.support import need
 
-expect.set_options(timeout=60_000)  # only a hang should use it up
+expect.set_options(timeout=30_000)  # only a hang should use it up
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +34,7 @@ def visit(browser):
         context = browser.new_context(viewport={"width": width, "height": height}, **options)
         context.route(lambda url: not url.startswith("http://127.0.0.1:"), guard)
         pages.append(page := context.new_page())
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.goto(url)
         return page

@@ -40,7 +40,7 @@ def test_filters_and_sorting_live_in_the_url(app, visit, fashion, answers):
 
 
 def test_a_matrix_cell_filters_the_grid(app, visit, fashion, answers):
-    count = confusion_matrix(fashion.test.targets, answers.argmax(dim=1))[4, 3]
+    count = int(confusion_matrix(fashion.test.targets, answers.argmax(dim=1))[4, 3])
     page = visit(app.url + "/gallery?show=correct&page=3")
     cell = page.get_by_role("button", name=f"True Coat, predicted Dress: {count}")
     cell.click()

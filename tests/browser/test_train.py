@@ -90,7 +90,7 @@ def test_a_run_its_zoom_and_the_settings_outlast_widgets_pages_and_reloads(app, 
             go_to(page, "Gallery")
             expect(page.locator(".sl-tile")).to_have_count(48)
         leave_and_return()
-        expect(status(page)).to_contain_text("Learning rate 0.05, 6000 epochs")
+        expect(status(page)).to_contain_text("Learning rate 0.05, 6,000 epochs")
         expect(page).to_have_url(re.compile(r"lr=0\.07"))
         assert step_count(page) > before
     button(page, "Stop").click()
