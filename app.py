@@ -10,6 +10,8 @@ def main() -> None:
     pages = [
         st.Page("pages/train.py", title="Train", default=True),
         st.Page("pages/gallery.py", title="Gallery"),
+        st.Page("pages/softmax.py", title="How softmax works"),
+        st.Page("pages/regression.py", title="Linear regression"),
     ]
     frame.show(st.navigation(pages, position="top"))
 

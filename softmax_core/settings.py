@@ -113,8 +113,8 @@ class TrainConfig(Checked):
     optimizer: str = declare(
         "Optimizer",
         "sgd",
-        "SGD steps along the gradient, and Adam scales the step for each weight.",
-        choices=("sgd", "adam"),
+        "SGD follows the gradient, Adam scales each weight's step, and exact finds the minimum.",
+        choices=("sgd", "adam", "exact"),
     )
     momentum: float = declare(
         "Momentum",
@@ -191,4 +191,8 @@ PRESETS = {
     "textbook": _recipe(lr=0.1, epochs=10, batch_size=256),
     "short": _recipe(lr=0.1, epochs=5, batch_size=256),
     "cautious": _recipe(lr=0.01, epochs=5, batch_size=256),
+}
+REGRESSION_PRESETS = {
+    "converges": _recipe(lr=0.05, epochs=20, batch_size=10),
+    "tutorial": _recipe(lr=0.01, epochs=5, batch_size=10),  # stops well short
 }

@@ -8,6 +8,8 @@ from softmax_core.training.jobs import Scheduler
 from softmax_core.training.live import LiveRun
 from softmax_core.training.run import Run
 
+MOST_LIVE = 8  # data sets whose latest run is held in memory
+
 
 class Workspace:
     def __init__(self, scheduler: Scheduler) -> None:
@@ -28,6 +30,11 @@ class Workspace:
                 last.stop()
                 if last.result and last.result.steps:
                     self.previous[dataset.name] = last.result
+                del self.live[dataset.name]
+            if len(self.live) == MOST_LIVE:
+                oldest = next(iter(self.live))
+                self.live.pop(oldest).stop()
+                self.previous.pop(oldest, None)
             live = self.live[dataset.name] = LiveRun(dataset, config, seconds)
             live.paused = paused
             self._scheduler.submit(live, owner=self)

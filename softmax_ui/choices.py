@@ -48,6 +48,7 @@ class Choices:
         kind: Callable[..., Any],
         name: str,
         value: Any = None,
+        *,
         then: Callable[[], None] | None = None,
         **options: Any,
     ) -> None:
@@ -82,7 +83,10 @@ class Choices:
             self.widget(st.select_slider, name, value, **options)
         else:
             low, high = map(type(setting.default), setting.limits)
-            self.widget(st.number_input, name, value, min_value=low, max_value=high, **options)
+            step = 0.1 if isinstance(low, float) else 1
+            self.widget(
+                st.number_input, name, value, min_value=low, max_value=high, step=step, **options
+            )
 
     def _read_url(self) -> tuple[dict[str, Any], list[str]]:
         chosen, notices = {}, []

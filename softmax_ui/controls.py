@@ -45,7 +45,7 @@ def slider(bench: Bench, name: str) -> None:
     if name == "batch_size":
         whole = len(bench.dataset.train)
         stops = (*(stop for stop in stops if stop < whole), whole)
-    bench.choices.control(name, getattr(bench.config, name), stops)
+    bench.choices.control(name, getattr(bench.config, name), stops, disabled=_unused(bench, name))
 
 
 def advanced(bench: Bench) -> None:
@@ -53,8 +53,12 @@ def advanced(bench: Bench) -> None:
         for name in [name for name in SETTINGS if name not in MAIN]:
             # "auto" must stay on show, not the engine that it came to.
             value = bench.choices[name] if name == "engine" else getattr(bench.config, name)
-            unused = name == "momentum" and bench.config.optimizer != "sgd"
-            bench.choices.control(name, value, disabled=unused)
+            bench.choices.control(name, value, disabled=_unused(bench, name))
+
+
+def _unused(bench: Bench, name: str) -> bool:
+    ignored = {"adam": ("momentum",), "exact": (*MAIN, "momentum", "schedule", "order")}
+    return name in ignored.get(bench.config.optimizer, ())
 
 
 def transport(bench: Bench) -> None:

@@ -10,6 +10,7 @@ from softmax_core.training.run import Row, Run
 from softmax_ui.browser import Figure
 
 BLUE, ORANGE, GREEN, GREY = "#2E8BD0", "#E08A00", "#009E73", "#8C8C8C"
+PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", "#B3A700", GREY)  # after Okabe–Ito
 SPLIT_STYLES = {"train": (BLUE, "solid"), "validation": (GREEN, "dashdot"), "test": (ORANGE, "dot")}
 MOST_POINTS = 400  # per line: a long run must not send more with every update
 
@@ -50,7 +51,12 @@ def line(
     return {**trace, "x": values(x), "y": values(y), **options}
 
 
-def thinned(items: Sequence, most: int = MOST_POINTS) -> list:
+def dots(name: str, x: Any, y: Any, colour: str, symbol: str = "circle", size: int = 7) -> dict:
+    marker = {"color": colour, "symbol": symbol, "size": size}
+    return line(name, x, y, colour, mode="markers", marker=marker)
+
+
+def thinned(items: Sequence | np.ndarray, most: int = MOST_POINTS) -> list:
     """Every nth item, and always the last."""
     return [*items[: -1 : math.ceil(len(items) / most) or 1], *items[-1:]]
 
@@ -66,7 +72,9 @@ def over_epochs(metric: str, traces: list[dict], epochs: float) -> Figure:
     if metric == "accuracy":
         y = axis("Accuracy", tickformat=".3~%", hoverformat=".2%")
     elif heights and max(heights) > 50 * min(heights):
-        y = axis("Loss (log scale)", type="log", exponentformat="power", hoverformat=".4g")
+        decades = math.ceil((math.log10(max(heights)) - math.log10(min(heights))) / 6)
+        log = {"type": "log", "dtick": decades, "exponentformat": "power"}
+        y = axis("Loss (log scale)", hoverformat=".4g", **log)
     else:
         y = axis("Loss", type="linear", hoverformat=".4g")
     if not traces:
@@ -75,7 +83,16 @@ def over_epochs(metric: str, traces: list[dict], epochs: float) -> Figure:
     return figure(f"{metric.title()} by epoch", traces, x, y, hovermode="x unified")
 
 
-def learning_curves(metric: str, run: Run | None, ghost: Run | None, epochs: int) -> Figure:
+def epoch_span(run: Run) -> float:
+    """How far the epoch axis must reach. A solver's or a diverged run's end is not known ahead."""
+    if run.status == "diverged" or run.config.optimizer == "exact":
+        return run.curve[-1]["epoch"] or 1
+    return run.config.epochs
+
+
+def learning_curves(
+    metric: str, run: Run | None, ghost: Run | None, epochs: int, floor: float | None = None
+) -> Figure:
     traces = []
     for split, (colour, dash) in SPLIT_STYLES.items():
         column = f"{split}_{metric}"
@@ -87,9 +104,9 @@ def learning_curves(metric: str, run: Run | None, ghost: Run | None, epochs: int
         if ghost and column in ghost.scores:
             faded = {"opacity": 0.55, "legendgroup": "ghost", "showlegend": split == "train"}
             traces.append(curve_line(ghost.curve, column, "Previous", GREY, dash, 1.4, **faded))
-    longest = max([each.config.epochs for each in (run, ghost) if each], default=epochs)
-    if run and run.status == "diverged":
-        longest = math.ceil(run.curve[-1]["epoch"]) or 1
+    longest = max([epoch_span(each) for each in (run, ghost) if each], default=epochs)
+    if floor is not None:
+        traces.append(line("Exact (the floor)", [0, longest], [floor, floor], GREEN, "dash", 1.4))
     chart = over_epochs(metric, traces, longest)
     if not run:
         hint = {"text": f"Press Train to watch the {metric}", "font": {"size": 15}}

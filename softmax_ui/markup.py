@@ -32,6 +32,21 @@ def figures(values: Mapping[str, str]) -> Markup:
     return tag("div.sl-figures", *(tag("div", note(n), tag("b", v)) for n, v in values.items()))
 
 
+def table(columns: Mapping[str, Iterable[Any]], marked: int | None = None) -> Markup:
+    """The first column names the rows. Row number `marked` stands out."""
+    head = tag("tr", *(tag("th", name, scope="col") for name in columns))
+    rows = [
+        tag(f"tr{'.marked' * (i == marked)}", tag("th", first), *(tag("td", c) for c in rest))
+        for i, (first, *rest) in enumerate(zip(*columns.values(), strict=True))
+    ]
+    return tag("div.sl-table", tag("table", tag("thead", head), tag("tbody", *rows)))
+
+
+def share(fraction: float) -> Markup:
+    """A probability as a bar and a figure."""
+    return tag("div.sl-share", bar(fraction), tag("span", f"{fraction:.1%}"))
+
+
 def picture(source: str, caption: str) -> Markup:
     label = tag("figcaption.sl-clip", caption, title=caption)
     return tag("figure", tag("img", src=source, alt=caption), label)
@@ -47,6 +62,6 @@ def odds(probabilities: np.ndarray, classes: Sequence[str], true: int | None = N
     for rank, k in enumerate(np.argsort(-probabilities, kind="stable")):
         if rank < MOST_BARS or k == true:
             name = tag("b", classes[k], " (true)") if k == true else classes[k]
-            share = tag("span.value", f"{probabilities[k]:.1%}")
-            cells += [tag("span.sl-clip", name, title=classes[k]), bar(probabilities[k]), share]
+            value = tag("span.value", f"{probabilities[k]:.1%}")
+            cells += [tag("span.sl-clip", name, title=classes[k]), bar(probabilities[k]), value]
     return tag("div.sl-odds", *cells)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import streamlit as st
 
 from softmax_core.data.builtin import FULL, SAMPLE, TITLES
 from softmax_core.data.dataset import Dataset
+from softmax_core.data.synthetic import SYNTHETIC, TRUTH_SETTINGS, Truth, synthetic_regression
 from softmax_core.errors import LabError
 from softmax_core.settings import SETTINGS, Setting, TrainConfig
 from softmax_core.training.live import LiveRun
@@ -49,6 +51,17 @@ def open_bench() -> Bench:
     return bench_for(dataset, choices)
 
 
+def open_regression_bench() -> tuple[Bench, np.ndarray]:
+    """The regression page's own data and settings, and the parameters that made the data."""
+    data = Setting("Data set", SYNTHETIC, "The samples to learn from.", choices=(SYNTHETIC,))
+    choices = Choices("regression", {"data": data, **TRUTH_SETTINGS, **SETTINGS})
+    choices.chosen.setdefault("data", SYNTHETIC)
+    truth = Truth(**{name: choices[name] for name in TRUTH_SETTINGS})
+    if getattr(st.session_state.get("synthetic"), "name", None) != truth.name:
+        st.session_state["synthetic"] = synthetic_regression(truth)
+    return bench_for(st.session_state["synthetic"], choices), truth.parameters
+
+
 def bench_for(dataset: Dataset, choices: Choices) -> Bench:
     def resolved() -> TrainConfig:
         chosen = {name: value for name, value in choices.chosen.items() if name in SETTINGS}
@@ -56,9 +69,9 @@ def bench_for(dataset: Dataset, choices: Choices) -> Bench:
 
     try:
         config = resolved()
-    except LabError as error:  # each value is sound, but the engine cannot do what the others ask
-        choices.set(engine=None)
-        choices.notices.append(f"{error} It is now set to auto.")
+    except LabError as error:  # each value is sound, but the engine or device cannot do the rest
+        choices.set(engine=None, device=None)
+        choices.notices.append(f"{error} That has been done for you.")
         config = resolved()
     with st.container():  # always there, so that a notice does not remount the charts below it
         choices.publish()

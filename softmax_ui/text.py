@@ -24,8 +24,8 @@ def chart_text(text: str) -> str:
 def number(value: float) -> str:
     """About three decimals' worth, whatever the size."""
     if not math.isfinite(value):
-        return "∞"
-    if value == 0 or 0.01 <= abs(value) < 100:
+        return "NaN" if math.isnan(value) else "∞"
+    if value == 0 or 0.1 <= abs(value) < 100:
         return f"{value:.3f}"
     return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
 
@@ -39,5 +39,7 @@ def count(n: int, noun: str) -> str:
 
 
 def recipe(config: TrainConfig) -> str:
+    if config.optimizer == "exact":
+        return f"exact solution, weight decay {config.weight_decay:g}"
     epochs = count(config.epochs, "epoch")
     return f"learning rate {config.lr:g}, {epochs}, batch size {config.batch_size:,}"

@@ -71,4 +71,6 @@ def predict_split(run: Run, split: Split) -> Predictions:
     """By the same sums that scored the run, so that the counts agree with its accuracy."""
     from softmax_core.training.samples import Samples
 
-    return Predictions(Samples.of(split).outputs(run.weight, run.bias).T, split.targets)
+    return Predictions(
+        Samples.of(split, run.weight.dtype).outputs(run.weight, run.bias).T, split.targets
+    )

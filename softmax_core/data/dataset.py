@@ -27,6 +27,8 @@ class Dataset:
     title: str = ""  # what people call it
     columns: tuple[str, ...] = ()  # a name for each feature of a table
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit this data
+    # What was worked out from this data, and should be forgotten along with it.
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)

@@ -1,4 +1,4 @@
-"""What an engine is, and the fused one. Everything else about a run is the trainer's."""
+"""What an engine is, and which one a run gets. Everything else about a run is the trainer's."""
 
 from typing import Protocol
 
@@ -7,11 +7,14 @@ from torch import nn
 
 from softmax_core.settings import TrainConfig
 from softmax_core.training import kernel
+from softmax_core.training.exact import LbfgsEngine, LeastSquaresEngine
 from softmax_core.training.samples import Samples
+from softmax_core.training.torch_engine import TorchEngine
 
 
 class Engine(Protocol):
     step_overhead: int  # what a step costs whatever its size, counted in multiply-adds
+    converged: bool  # further steps would change nothing
 
     def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """Update the layer in place: one batch of `rows` for each learning rate.
@@ -20,7 +23,16 @@ class Engine(Protocol):
         """
 
 
+def make_engine(layer: nn.Linear, samples: Samples, config: TrainConfig) -> Engine:
+    if config.optimizer == "exact":
+        solver = LbfgsEngine if layer.out_features > 1 else LeastSquaresEngine
+        return solver(layer, samples, config)
+    return (FusedEngine if config.engine == "fused" else TorchEngine)(layer, samples, config)
+
+
 class FusedEngine:
+    converged = False
+
     def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
         self.samples, self.config = samples, config
         self.weight, self.bias = layer.weight.detach().numpy(), layer.bias.detach().numpy()

@@ -8,6 +8,9 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.settings import SETTINGS, TrainConfig
 
+SMALL_PENALTY = 1e-4
+MOST_EXACT_EPOCHS = 400  # L-BFGS stops as soon as it has converged
+
 
 def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     """The same settings, with nothing left unset or automatic."""
@@ -15,13 +18,22 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     unset = {name: defaults[name] for name, value in asdict(config).items() if value is None}
     config = replace(config, **unset)
 
+    n_train = split_sizes(config, len(dataset.train))[0]
+    if config.optimizer == "exact":
+        # Without a penalty, classes that a plane can separate would have no minimum to find.
+        penalty = (config.weight_decay or SMALL_PENALTY) if dataset.classes else config.weight_decay
+        epochs = MOST_EXACT_EPOCHS if dataset.classes else 1
+        config = replace(config, epochs=epochs, batch_size=n_train, weight_decay=penalty)
+        if config.device != "cpu":
+            raise LabError("The exact optimizer runs only on the CPU. Choose the cpu device.")
+
     can_fuse = config.optimizer == "sgd" and config.device == "cpu"
     if config.engine == "fused" and not can_fuse:
         raise LabError("The fused engine runs only SGD on the CPU. Choose the auto engine.")
     return replace(
         config,
         engine="fused" if can_fuse and config.engine != "torch" else "torch",
-        batch_size=min(config.batch_size, split_sizes(config, len(dataset.train))[0]),
+        batch_size=min(config.batch_size, n_train),
     )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from softmax_core.settings import TrainConfig
+from softmax_core.training.plan import MOST_EXACT_EPOCHS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +23,11 @@ class Snapshot(NamedTuple):
     weight: np.ndarray  # (outputs, features)
     bias: np.ndarray  # (outputs,)
 
+    @property
+    def parameters(self) -> np.ndarray:
+        """For regression: the weights, then the bias."""
+        return np.append(self.weight, self.bias).astype(np.float64)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
@@ -30,6 +36,7 @@ class Run:
     config: TrainConfig  # resolved: nothing is unset
     n_train: int
     n_test: int
+    test_variance: float  # of the targets: the loss of always guessing their mean
     status: Status
     unstable: bool  # the loss ended above where it began
     steps: int
@@ -56,7 +63,11 @@ class Run:
         """The final model's scores on the whole test set."""
         if not self.n_test:
             return None
-        return {"accuracy": self.scores["test_accuracy"], "loss": self.scores["test_loss"]}
+        loss = self.scores["test_loss"]
+        if self.classes:
+            return {"accuracy": self.scores["test_accuracy"], "loss": loss}
+        r2 = 1 - loss / self.test_variance if self.test_variance else 0.0
+        return {"rmse": loss**0.5, "r2": r2}
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -87,4 +98,6 @@ class Run:
             )
         if self.unstable:
             return f"This run is unstable: its loss ended above where it began. {advice}"
+        if self.config.optimizer == "exact" and self.steps == MOST_EXACT_EPOCHS:
+            return "L-BFGS reached its limit before it converged. Try more weight decay."
         return ""

@@ -18,7 +18,8 @@ class Samples:
     def of(cls, split: Split, precision: np.dtype | type = np.float32) -> "Samples":
         flat = split.inputs.reshape(len(split), np.prod(split.inputs.shape[1:]))
         # Numba would compile afresh for read-only or scattered arrays.
-        inputs = np.require(flat, np.uint8 if flat.dtype == np.uint8 else precision, ["C", "W"])
+        kind = flat.dtype if flat.dtype in (np.uint8, np.float32) else precision
+        inputs = np.require(flat, kind, ["C", "W"])
         return cls(inputs, split.targets.astype(precision), np.arange(len(split), dtype=np.int64))
 
     def __len__(self) -> int:
@@ -32,8 +33,18 @@ class Samples:
         """Pixels are stored as 0 to 255, and mean 0 to 1."""
         return 1 / 255 if self.inputs.dtype == np.uint8 else 1.0
 
+    def floats(self, rows: np.ndarray) -> np.ndarray:
+        return np.multiply(self.inputs[rows], self.scale, dtype=np.float64)
+
+    def chunks(self) -> list[np.ndarray]:
+        """The rows in groups that stay in the CPU's cache as float64."""
+        return np.array_split(self.rows, len(self) * self.inputs.shape[1] // 500_000 + 1)
+
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
+        if weight.dtype == np.float64:  # an exact solution keeps its precision
+            parts = [weight @ self.floats(rows).T for rows in self.chunks()]
+            return np.concatenate(parts, axis=1) + bias[:, np.newaxis]
         return kernel.layer_outputs(self.inputs, self.scale, self.rows, weight, bias)
 
     @np.errstate(all="ignore")  # a loss that overflows is news for the caller, not a warning

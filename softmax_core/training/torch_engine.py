@@ -38,7 +38,7 @@ def make_optimizer(layer: nn.Linear, config: TrainConfig) -> torch.optim.Optimiz
 
 
 class TorchEngine:
-    step_overhead = 10_000_000
+    step_overhead, converged = 10_000_000, False
 
     def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
         if not getattr(torch, config.device).is_available():

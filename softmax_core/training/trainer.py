@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -11,11 +12,10 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.model import LinearModel
 from softmax_core.progress import OnProgress, Progress
 from softmax_core.settings import TrainConfig
-from softmax_core.training.engine import Engine, FusedEngine
+from softmax_core.training.engine import make_engine
 from softmax_core.training.plan import choose_rows, learning_rates, resolve
 from softmax_core.training.run import Row, Run, Snapshot, Status
 from softmax_core.training.samples import Samples
-from softmax_core.training.torch_engine import TorchEngine
 
 SLICE_WORK = 1_200_000_000  # multiply-adds in one call to `advance`: a few hundredths of a second
 SNAPSHOT_BUDGET = 100_000  # numbers kept for all of a run's snapshots, if that allows over ten
@@ -46,20 +46,25 @@ class Trainer:
         """`points` asks for about that many points on the curve. Each epoch has at least one."""
         self.dataset = dataset
         self.config = config = resolve(config, dataset)
-        samples = Samples.of(dataset.train)
+        exact = config.optimizer == "exact"
+        samples, test = (
+            Samples.of(split, np.float64 if exact else np.float32)
+            for split in (dataset.train, dataset.test)
+        )
         train_rows, validation_rows = choose_rows(config, dataset.train.targets)
         self.train = samples.only(train_rows)
-        held_out = {"validation": samples.only(validation_rows), "test": Samples.of(dataset.test)}
+        held_out = {"validation": samples.only(validation_rows), "test": test}
         self.held_out = {name: part for name, part in held_out.items() if len(part)}
-        stride = math.ceil(len(train_rows) / PROBE_ROWS) if dataset.classes else 1
+        # As in the textbook, a classifier's samples are scored as their batches go by.
+        self.scored_in_passing = bool(dataset.classes) and not exact
+        stride = math.ceil(len(train_rows) / PROBE_ROWS) if self.scored_in_passing else 1
         self.probe = samples.only(train_rows[::stride])
 
         self.generator = torch.Generator().manual_seed(config.seed)
         model = LinearModel(samples.inputs.shape[1], len(dataset.classes) or 1)
         model.initialise(self.generator)
-        self.layer = model.linear
-        engine = FusedEngine if config.engine == "fused" else TorchEngine
-        self.engine: Engine = engine(self.layer, self.train, config)
+        self.layer = model.linear.double() if exact else model.linear
+        self.engine = make_engine(self.layer, self.train, config)
 
         self.steps_per_epoch = math.ceil(len(self.train) / config.batch_size)
         self.total_steps = self.steps_per_epoch * config.epochs
@@ -133,6 +138,7 @@ class Trainer:
             steps=self.steps,
             total_steps=self.total_steps,
             seconds=self.seconds,
+            test_variance=float(np.var(self.dataset.test.targets)) if len(self.dataset.test) else 0,
             epochs=tuple(self.epochs),
             curve=tuple(curve),
             scores=scores,
@@ -150,8 +156,10 @@ class Trainer:
         self.curve.append(point)
         self.model, self.scores, self.last_point = now, point, end % self.steps_per_epoch
         if end == self.steps_per_epoch:
-            whole = _named("train", self._batch_means(0, end)) if self.dataset.classes else {}
+            whole = _named("train", self._batch_means(0, end)) if self.scored_in_passing else {}
             self.epochs.append({**point, **whole, "epoch": len(self.epochs) + 1})
+        if self.engine.converged:
+            self.total_steps, self.config = self.steps, replace(self.config, epochs=self.steps)
         if self.steps == self.total_steps:
             self.status = "finished"
         return None
@@ -174,8 +182,7 @@ class Trainer:
         return row
 
     def _train_scores(self, model: Snapshot, start: int, end: int) -> Row:
-        """As in the textbook: classifiers are scored as they go, regression on all the data."""
-        if self.dataset.classes:
+        if self.scored_in_passing:
             return self._batch_means(start, end)
         return self.train.score(model.weight, model.bias)
 

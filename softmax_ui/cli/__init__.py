@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from softmax_core.errors import LabError
-from softmax_core.settings import PRESETS, SETTINGS
+from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -22,7 +22,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     train = commands.add_parser("train", help="train a model and print its scores")
     train.add_argument("--data", default="fashion-mnist", help="a built-in data set's name")
-    train.add_argument("--preset", choices=PRESETS, help="a recipe, which other flags override")
+    train.add_argument(
+        "--preset",
+        choices=[*PRESETS, *REGRESSION_PRESETS],
+        help="a recipe, which other flags override",
+    )
     for name, setting in SETTINGS.items():
         train.add_argument(
             f"--{name.replace('_', '-')}",

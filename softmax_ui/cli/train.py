@@ -10,7 +10,7 @@ from typing import Any
 
 from softmax_core.data.catalog import load_dataset
 from softmax_core.data.dataset import Dataset
-from softmax_core.settings import PRESETS, SETTINGS, TrainConfig
+from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TrainConfig
 from softmax_core.training.run import Run
 from softmax_ui.cli import INTERRUPTED
 from softmax_ui.cli.progress_bar import progress_bar
@@ -20,7 +20,7 @@ from softmax_ui.text import number, recipe
 def run(args: Namespace) -> int:
     typed = {name: getattr(args, name) for name in SETTINGS if getattr(args, name) is not None}
     flags = {name: SETTINGS[name].parse(text) for name, text in typed.items()}
-    config = TrainConfig(**{**PRESETS.get(args.preset, {}), **flags})
+    config = TrainConfig(**{**(PRESETS | REGRESSION_PRESETS).get(args.preset, {}), **flags})
 
     stop = Event()
     with progress_bar() as show:
@@ -33,13 +33,22 @@ def run(args: Namespace) -> int:
         finally:
             signal.signal(signal.SIGINT, usual)
 
-    print(json.dumps(_summary(result), indent=2) if args.json else _report(result, dataset))
+    print(
+        json.dumps(_summary(result, dataset), indent=2) if args.json else _report(result, dataset)
+    )
     if result.warning:
         print(result.warning, file=sys.stderr)
     return INTERRUPTED if stop.is_set() else 0
 
 
-def _summary(result: Run) -> dict[str, Any]:
+def _equation(result: Run, dataset: Dataset) -> dict[str, Any]:
+    if result.classes:
+        return {}
+    coefficients = dict(zip(dataset.columns, result.weight[0].tolist(), strict=True))
+    return {"intercept": result.bias.item(), "coefficients": coefficients}
+
+
+def _summary(result: Run, dataset: Dataset) -> dict[str, Any]:
     return {
         "data": result.data,
         "status": result.status,
@@ -51,6 +60,7 @@ def _summary(result: Run) -> dict[str, Any]:
         "history": result.epochs,
         "test": result.test,
         "seconds": result.seconds,
+        **_equation(result, dataset),
     }
 
 
@@ -64,6 +74,9 @@ def _report(result: Run, dataset: Dataset) -> str:
     for row in result.epochs:
         cells = (cell(name, row[name]).rjust(width) for name, width in widths.items())
         lines.append(f"{row['epoch']:5}" + "".join(cells))
+    if equation := _equation(result, dataset):
+        terms = [("intercept", equation["intercept"]), *equation["coefficients"].items()]
+        lines += ["", *(f"{value:16.8g}  {name}" for name, value in terms)]
     ending = f"{result.status.title()} after {result.seconds:.2f} s of compute."
     if result.test:
         scores = ", ".join(f"{name} {cell(name, value)}" for name, value in result.test.items())

@@ -1,0 +1,64 @@
+"""Linear regression: the same layer and the same loop, with squared error for the loss."""
+
+import streamlit as st
+
+from softmax_core.data.synthetic import TRUTH_SETTINGS
+from softmax_core.settings import REGRESSION_PRESETS
+from softmax_core.training.run import Run
+from softmax_ui import browser, controls, figures, live_panel, regression, session
+
+bench, truth = session.open_regression_bench()
+land = regression.survey(bench, truth)
+
+st.title("Fit a linear regression", anchor=False)
+left, right = st.columns([1, 3], gap="large")
+with left, st.container(key="controls"):
+    st.markdown(
+        r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
+        r"the loss, which is the mean of $(\hat y - y)^2$."
+    )
+    with st.expander("Edit the data"):
+        for name in TRUTH_SETTINGS:
+            bench.choices.control(name)
+    controls.presets(bench, REGRESSION_PRESETS)
+    controls.slider(bench, "lr")
+    regression.speed_limit(bench, land)
+    controls.slider(bench, "epochs")
+    controls.slider(bench, "batch_size")
+    controls.advanced(bench)
+
+    everything = range(len(land.names))
+    i = st.selectbox(
+        "Weight to look at",
+        everything[:-1],
+        index=min(1, len(everything) - 2),
+        format_func=land.names.__getitem__,
+        help="The fit is drawn along this weight's feature, and it runs across the contour map.",
+    )
+    j = st.selectbox(
+        "Against",
+        [k for k in reversed(everything) if k != i],
+        format_func=land.names.__getitem__,
+        help="The parameter that runs up the contour map, with the rest held at their best.",
+    )
+
+
+def draw(run: Run | None, ghost: Run | None) -> None:
+    with st.container():
+        if run:
+            regression.explain_limit(run, land)
+    epochs = bench.config.epochs
+    loss = figures.learning_curves("loss", run, ghost, epochs, land.bowl.floor)
+    browser.charts("curves", loss, regression.parameter_chart(land, run, epochs), height=255)
+    fit, contours = regression.fit_chart(land, run, i), regression.contour_chart(land, run, i, j)
+    browser.charts("maps", fit, contours, height=275)
+    browser.view("comparison", regression.comparison(land, run))
+
+
+with right:
+    controls.transport(bench)
+    live_panel.stream(bench, draw)
+    st.caption(
+        "Exact is the least-squares solution: no line has a lower loss on these samples. "
+        "It misses the truth a little, because the samples are noisy."
+    )

@@ -1,0 +1,35 @@
+"""How softmax works, in five short steps."""
+
+from functools import partial
+
+import streamlit as st
+
+from softmax_core.settings import Setting
+from softmax_ui.choices import Choices
+from softmax_ui.lessons import animals, boundaries, overflow, pytorch
+
+STEPS = {
+    1: ("Predict", animals.prediction),
+    2: ("Learn", animals.learning),
+    3: ("Overflow", overflow.show),
+    4: ("Boundaries", boundaries.show),
+    5: ("In PyTorch", pytorch.show),
+}
+
+st.title("How softmax works", anchor=False)
+choices = Choices("lesson", {"step": Setting("Step", 1, "The part to read.", (1, len(STEPS)))})
+with st.container():
+    choices.publish()
+    choices.widget(
+        st.segmented_control,
+        "step",
+        options=list(STEPS),
+        format_func=lambda n: f"{n} · {STEPS[n][0]}",
+        required=True,
+        label_visibility="collapsed",
+    )
+step = choices["step"]
+with st.container(key=f"step-{step}"):
+    STEPS[step][1]()
+if step + 1 in STEPS:
+    st.button(f"Next: {STEPS[step + 1][0]}", on_click=partial(choices.set, step=step + 1))

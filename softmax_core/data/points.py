@@ -1,0 +1,38 @@
+"""Points in a plane, few enough to see every one, and the model's boundaries with them."""
+
+from functools import cache
+
+import numpy as np
+
+from softmax_core.data.dataset import Dataset, Split
+
+SHAPES = ("clusters", "overlapping", "ring", "crossed")
+EDGE = 3.0  # the points lie within this distance of each axis
+
+
+@cache
+def points(shape: str) -> Dataset:
+    """No straight line can separate the classes of "ring" or "crossed"."""
+    random = np.random.RandomState(0)
+
+    def draw(n: int) -> Split:
+        radius: np.ndarray | float
+        if shape == "ring":
+            labels = np.arange(n) % 2
+            angle, radius, spread = random.uniform(0, 2 * np.pi, n), 0.4 + 1.7 * labels, 0.25
+        elif shape == "crossed":
+            labels = np.arange(n) % 2
+            angle, radius, spread = np.pi / 4 + np.arange(n) * np.pi / 2, 1.9, 0.4
+        else:
+            labels = np.arange(n) % 3
+            angle = 0.5 + labels * 2 * np.pi / 3
+            radius, spread = (1.2, 0.3) if shape == "clusters" else (0.8, 0.6)
+        centres = (radius * np.array([np.cos(angle), np.sin(angle)])).T
+        if labels.max() == 2:
+            centres += (0.8, 0.9)  # off centre, so that the boundaries have somewhere to travel
+        return Split(np.clip(centres + random.normal(0, spread, (n, 2)), -EDGE, EDGE), labels)
+
+    train, test = draw(180), draw(600)
+    classes = tuple("ABC"[: train.targets.max() + 1])
+    defaults = {"lr": 0.1, "epochs": 10, "batch_size": 8}
+    return Dataset(f"points-{shape}", train, test, classes, columns=("x1", "x2"), defaults=defaults)
