@@ -1,5 +1,6 @@
 """What a visitor has chosen: kept across pages, shown by widgets, and written in the URL."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ import streamlit as st
 from softmax_core.errors import LabError
 from softmax_core.settings import Setting
 from softmax_ui.text import plain, setting_text
+
+_serial = itertools.count()
 
 
 class Choices:
@@ -53,15 +56,23 @@ class Choices:
         **options: Any,
     ) -> None:
         """A Streamlit widget tied to one setting. `then` runs when the visitor changes it."""
-        # The browser answers with an option's label, so new labels need a new widget.
-        labels = tuple(map(options.get("format_func", str), options.get("options", ())))
-        setting, key = self.settings[name], f"{self.group}-{name}-{hash(labels)}"
+        setting, state = self.settings[name], st.session_state
         value = self[name] if value is None else value
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
+        # The widget is replaced when its labels change, as the browser answers with a label, and
+        # when we change its value, as an order to move it is lost if that rerun is overtaken.
+        labels = tuple(map(options.get("format_func", str), options.get("options", ())))
+        slot = f"{self.group} {name} widget"
+        key, old_labels = state.get(slot, ("", None))
+        if labels != old_labels or state.get(key, value) != value:
+            key = f"{self.group}-{name}-{next(_serial)}"
+            state[slot] = key, labels
+        if kind == st.selectbox:
+            options["index"] = list(options["options"]).index(value)
+        else:
+            options["default" if kind == st.segmented_control else "value"] = value
 
         def changed() -> None:
-            self.set(**{name: st.session_state[key]})
+            self.set(**{name: state[key]})
             if then:
                 then()
 

@@ -73,7 +73,12 @@ def grid(subject: Subject, choices: Choices, rows: np.ndarray) -> None:
         for label, icon, to in [("Previous", "left", page - 1), ("Next", "right", page + 1)]:
             turn, icon = partial(choices.set, page=to), f":material/chevron_{icon}:"
             st.button(label, icon=icon, on_click=turn, disabled=not 1 <= to <= pages)
-        jump = {"min_value": 1, "max_value": pages, "label_visibility": "collapsed", "width": 70}
+        jump: dict = {
+            "min_value": 1,
+            "max_value": pages,
+            "label_visibility": "collapsed",
+            "width": 70,
+        }
         choices.widget(st.number_input, "page", page, **jump)
         st.caption(f"of {count(pages, 'page')} · {count(len(rows), 'image')}", width="content")
         if any(choices[name] != choices.settings[name].default for name in ("true", "predicted")):

@@ -1,5 +1,6 @@
 """The part of a page that moves while a model trains."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -22,10 +23,11 @@ def stream(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None
     """Show the run's status, then `draw(run, previous run)`, again and again until it rests."""
     live = bench.live
     polling = bool(live and live.busy)
+    polls = itertools.count()  # number 0 is part of drawing the whole page, which must finish
 
     @st.fragment(run_every=POLL_SECONDS if polling else None)
     def panel() -> None:
-        if live and polling and (not live.busy or live is not bench.live):
+        if next(polls) and live and polling and (not live.busy or live is not bench.live):
             st.rerun()  # the whole page, to stop polling and update the buttons
         run = live.result if live else None
         browser.view("status", _status(bench, live, run))
