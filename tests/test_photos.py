@@ -145,8 +145,8 @@ def test_a_slanted_shoe_is_laid_level():
 
 
 def test_the_same_photo_always_gives_the_same_image():
-    blotches = np.random.default_rng(0).integers(256, size=(12, 10, 3), dtype=np.uint8)
-    photo = painted(T_SHIRT, "grey", Image.fromarray(blotches).resize((200, 240)))
+    blotches = np.random.default_rng(0).integers(256, size=(5, 5, 3), dtype=np.uint8)
+    photo = Image.fromarray(blotches).resize((200, 240))  # has no one right outline
     assert len({prepare_photo(photo, "garment").tobytes() for _ in range(4)}) == 1
 
 
