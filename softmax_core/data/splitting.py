@@ -47,7 +47,7 @@ def split_rows(
 def tiny_class_warnings(targets: np.ndarray, classes: Sequence[str]) -> list[str]:
     """One sentence on the classes with too few examples, or nothing if there are none."""
     counts = np.bincount(targets, minlength=len(classes))
-    tiny = [f"{classes[k]} ({counts[k]})" for k in np.flatnonzero(counts < TINY_CLASS_ROWS)]
+    tiny = [f"{classes[k]} ({n})" for k, n in enumerate(counts) if n < TINY_CLASS_ROWS]
     if not tiny:
         return []
     listed = ", ".join(tiny[:8]) + (f" and {len(tiny) - 8} more" if len(tiny) > 8 else "")
