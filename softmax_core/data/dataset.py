@@ -13,6 +13,7 @@ from softmax_core.errors import LabError
 class Split:
     inputs: np.ndarray  # uint8 images (N, 1, height, width), or a table of numbers (N, features)
     targets: np.ndarray  # (N,) class indices, or the numbers to predict
+    originals: Any = None  # a table's rows as read: a DataFrame, indexed by row number from 1
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -29,6 +30,10 @@ class Dataset:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit this data
     # What was worked out from this data, and should be forgotten along with it.
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    target: str = ""  # the column of a table that is predicted
+    encoder: Any = None  # the TableEncoder that turns new rows into inputs
+    notes: tuple[str, ...] = ()  # what was understood and what was left out, in plain text
+    warnings: tuple[str, ...] = ()  # reasons to doubt the results
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
