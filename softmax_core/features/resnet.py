@@ -1,0 +1,77 @@
+"""ResNet features: what a network that was trained on ImageNet sees in a photo. It stays frozen."""
+
+from collections import OrderedDict
+from typing import ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from softmax_core.features.resnet_weights import fetch_weights
+from softmax_core.progress import Work
+
+SIDE = 224  # with the next two, what the network was trained on
+COLOUR_MEAN = (0.485, 0.456, 0.406)
+COLOUR_SPREAD = (0.229, 0.224, 0.225)
+
+MIN_SPREAD = 0.01
+IMAGES_AT_ONCE = 4  # more are no faster on a CPU, and each takes about 10 MB
+
+
+class ResNetFeatures(nn.Module):
+    """(N, 1 or 3, height, width) floats in [0, 1] -> (N, 512)."""
+
+    size: ClassVar[int] = 512
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self) -> None:
+        from torchvision.models import resnet18
+
+        super().__init__()
+        layers = list(resnet18().named_children())[:-2]  # without its pooling and its classifier
+        self.backbone = nn.Sequential(OrderedDict(layers)).requires_grad_(False)
+        self.register_buffer("mean", torch.zeros(self.size))
+        self.register_buffer("spread", torch.ones(()))
+        self.eval()
+
+    def train(self, mode: bool = True) -> Self:
+        """In training mode, batch normalisation would mix the samples and change its statistics."""
+        return super().train(False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.standardise(self.raw(images))
+
+    def raw(self, images: Tensor) -> Tensor:
+        """The features before they are standardised. This is the slow part."""
+        return torch.cat([self._raw(few) for few in images.split(IMAGES_AT_ONCE)])
+
+    def standardise(self, raw: Tensor) -> Tensor:
+        return (raw - self.mean) / self.spread
+
+    def standardise_on(self, raw: Tensor) -> None:
+        """Take the statistics from the raw features of the training images.
+
+        All features share one spread. With one each, those that hardly respond to these photos
+        would be amplified into noise.
+        """
+        self.mean.copy_(raw.mean(0))
+        self.spread.copy_(raw.var(0, correction=0).mean().sqrt().clamp(min=MIN_SPREAD))
+
+    def _raw(self, images: Tensor) -> Tensor:
+        if images.shape[2:] != (SIDE, SIDE):
+            images = functional.interpolate(images, (SIDE, SIDE), mode="bilinear", antialias=True)
+        mean, spread = images.new_tensor([COLOUR_MEAN, COLOUR_SPREAD])[:, :, None, None]
+        images = (images - mean) / spread  # (N, 3, SIDE, SIDE): grey broadcasts to three channels
+        maps = self.backbone(images.contiguous(memory_format=torch.channels_last))  # (N, 512, 7, 7)
+        # Unlike the plain mean, the root mean square lets a small detail such as a collar count.
+        return maps.square().mean((2, 3)).sqrt()
+
+
+def fit_resnet() -> Work[ResNetFeatures]:
+    """The pretrained network. Call `standardise_on` once the training images have been through."""
+    weights = yield from fetch_weights()
+    features = ResNetFeatures()
+    features.backbone.load_state_dict({k: v for k, v in weights.items() if not k.startswith("fc.")})
+    return features
