@@ -79,6 +79,12 @@ def test_a_row_entered_twice_stays_on_one_side(shop):
     assert not set(data.train.originals.spend) & set(data.test.originals.spend)
 
 
+@pytest.mark.parametrize(("levels", "warning"), [(2, "too few different"), (5, "copies of 1 row")])
+def test_a_table_of_few_different_rows_is_warned_of(levels, warning):
+    table = table_of({"dose": np.arange(100) % levels, "y": np.arange(100) / 3})
+    assert said(table_dataset(table, "t").warnings, warning)
+
+
 @pytest.mark.parametrize(
     ("labels", "task", "classes"),
     [
@@ -95,6 +101,13 @@ def test_labels_of_every_kind(labels, task, classes):
     assert data.classes == classes
     read_back = np.array(classes)[data.train.targets] if classes else data.train.targets
     assert (read_back.astype(np.asarray(labels).dtype) == np.resize(labels, 60)).all()
+
+
+def test_prices_are_numbers_but_seats_are_categories():
+    rows = np.arange(120)
+    seats = [f"{row // 2 % 15}{'AB'[row % 2]}" for row in rows]
+    table = table_of({"cost": [f"${row},000.50" for row in rows], "seat": seats, "y": rows % 7})
+    assert table_dataset(table, "t").encoder.feature_columns == ("cost", *["seat"] * 30)
 
 
 def test_a_telling_name_beats_the_last_column():

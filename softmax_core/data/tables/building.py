@@ -141,6 +141,11 @@ def _split(
         )
     if test_fraction and not len(test):
         warnings.append("There are too few different rows to hold any back for testing.")
+    elif (different := len(np.unique(groups[test]))) < min(10, len(test) / 2):
+        warnings.append(
+            f"The test rows are all copies of {counted(different, 'row')}, so their score says "
+            "little. More input columns would tell the rows apart."
+        )
     return train, test
 
 

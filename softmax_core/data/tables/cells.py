@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softmax_core.data.splitting import MAX_CLASSES
-from softmax_core.data.tables.numbers import SAMPLE, decimal_mark
+from softmax_core.data.tables.numbers import CODE, SAMPLE, decimal_mark
 
 # Letter case matters: "Na" is sodium, and "Nan" is a name.
 MISSING = (
@@ -30,7 +30,7 @@ def typed(column: pa.ChunkedArray, decimal: str) -> pd.Series:
         return _compact(column.to_numpy().astype(np.float64))
     sample = sample_texts(column)
     mark = decimal_mark(sample) or decimal
-    is_code = any(re.fullmatch(r"0\d+", text) for text in sample)
+    is_code = any(map(CODE.fullmatch, sample))
     # The first try skips the tidying, which most columns of a large file do not need.
     numbers = None if is_code else _plain_numbers(column, mark)
     if numbers is None:

@@ -26,6 +26,11 @@ from softmax_core.errors import LabError
 
 BLOCK_BYTES = 1 << 23
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+# A table has few words to go by, so each further code page brings more wrong guesses.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949"),
+)
 _DAMAGE = (
     *(pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, csv.Error),
     *(clevercsv.Error, OSError, EOFError, ValueError, RuntimeError),
@@ -70,10 +75,8 @@ def _gunzip(content: bytes) -> bytes:
 
 
 def _read_text(content: bytes) -> Sheet:
-    encoding = chardet.detect(
-        content, max_bytes=len(content) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB
-    )["encoding"]
-    if encoding is None:
+    detected = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    if (encoding := detected["encoding"]) is None:
         raise ValueError("it holds binary data")
     text = io.TextIOWrapper(io.BytesIO(content), encoding)
     lines = io.StringIO(text.read(BLOCK_BYTES).replace("\0", "")).readlines(BLOCK_BYTES // 4)

@@ -124,7 +124,8 @@ def _mostly_numbers(cells: tuple[str, ...]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return cell.isdecimal() or bool(parse(cell).readings)
+    is_plain = cell.removeprefix("-").replace(".", "", 1).isdecimal()  # much quicker than parsing
+    return is_plain or bool(parse(cell).readings)
 
 
 def _is_word(cell: str) -> bool:

@@ -22,10 +22,10 @@ def leak_warnings(
     for column in encoder.columns:
         cells = frame[column.name]
         values = pd.factorize(cells)[0] if column.categories else as_numbers(cells, encoder.decimal)
-        pairs = pd.DataFrame({"x": values, "y": targets}).dropna()
-        if len(pairs) < max(FEWEST_ROWS, len(frame) / 2) or pairs.nunique().min() < 2:
+        x, y = values[~np.isnan(values)], targets[~np.isnan(values)]
+        if len(x) < max(FEWEST_ROWS, len(frame) / 2) or not np.ptp(x) or not np.ptp(y):
             continue
-        if _by_lookup(pairs, classify) or (not column.categories and _by_order(pairs, classify)):
+        if _by_lookup(x, y, classify) or (not column.categories and _by_order(x, y, classify)):
             leaks.append(column.name)
     if not leaks:
         return []
@@ -36,21 +36,25 @@ def leak_warnings(
     ]
 
 
-def _by_lookup(pairs: pd.DataFrame, classify: bool) -> bool:
+def _by_lookup(x: np.ndarray, y: np.ndarray, classify: bool) -> bool:
     """Does each value of x go with one value of y? That shows something only if values recur."""
-    pairs = pairs[pairs.duplicated("x", keep=False)]
-    if pairs.y.nunique() < 2 or len(pairs) < max(FEWEST_ROWS, 5 * pairs.x.nunique()):
+    _, group, sizes = np.unique(x, return_inverse=True, return_counts=True)
+    if len(x) < 5 * len(sizes):
         return False
     if classify:
-        errors = len(pairs) - pairs.value_counts().groupby("x").max().sum()
-        return bool(errors <= 0.02 * (len(pairs) - pairs.y.value_counts().max()))
-    residuals = pairs.y - pairs.groupby("x").y.transform("mean")
-    return bool(residuals.std() <= 0.03 * pairs.y.std())
+        counts = np.zeros((len(sizes), y.max() + 1))  # (values of x, classes)
+        np.add.at(counts, (group, y), 1)
+        errors, errors_without_x = len(y) - counts.max(1).sum(), len(y) - counts.sum(0).max()
+        return bool(errors <= 0.02 * errors_without_x)
+    residuals = y - (np.bincount(group, y) / sizes)[group]
+    return bool(residuals.std() <= 0.03 * y.std())
 
 
-def _by_order(pairs: pd.DataFrame, classify: bool) -> bool:
+def _by_order(x: np.ndarray, y: np.ndarray, classify: bool) -> bool:
     """Do the classes take up separate ranges of x, or does y rise or fall in step with it?"""
     if classify:
-        ranges = pairs.groupby("y").x.agg(["min", "max"]).sort_values("min").to_numpy()
-        return bool((ranges[1:, 0] > ranges[:-1, 1]).all())
-    return bool(abs(pairs.x.rank().corr(pairs.y.rank())) > 0.999)
+        order = np.argsort(x)
+        changes = np.diff(y[order]) != 0
+        return bool(changes.sum() == len(set(y)) - 1 and np.diff(x[order])[changes].all())
+    x_rank, y_rank = pd.Series(x).rank(), pd.Series(y).rank()
+    return bool(abs(x_rank.corr(y_rank)) > 0.999)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ LARGEST = 1e100  # beyond this, the squares in a variance come near to overflowi
 # These stand for "nothing" among numbers, but may be real values in a column of words.
 NO_NUMBER = {"-", "--", "–", "—", ".", "..", "none", "missing", "unknown"}
 
+CODE = re.compile(r"0\d+")  # nobody writes a quantity as 007
 _WRITTEN = re.compile(
     r"(?P<sign>[-+(]?)(?:(?P<currency>[A-Z]{0,2}[$€£¥₹₩₽]) ?(?P<inner_sign>[-(]?))?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,60}\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)"
@@ -47,9 +49,9 @@ def parse(text: str) -> Written:
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
-    """The mark that most of the unambiguous numbers use, or "" if there are none."""
+    """The mark that most of the first unambiguous numbers use, or "" if there are none."""
     readings = (parse(text).readings for text in texts if "." in text or "," in text)
-    return _commonest(next(iter(ways)) for ways in readings if len(ways) == 1)
+    return _commonest(islice((next(iter(ways)) for ways in readings if len(ways) == 1), 5))
 
 
 def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
@@ -85,18 +87,19 @@ def holds_numbers(column: pd.Series) -> bool:
         return True
     texts = [text for text in column.dropna().unique()[:SAMPLE] if text.lower() not in NO_NUMBER]
     numbers = [number for number in map(parse, texts) if number.readings]
-    if not numbers or any(re.fullmatch(r"0\d+", text) for text in texts):
+    if not numbers or any(map(CODE.fullmatch, texts)):
         return False
-    units = {number.unit for number in numbers} - {""}
-    if len(texts) <= 20 and (len(units) > 1 or len(numbers) < len(texts)):
-        return False  # so few values lose nothing by being categories
-    return len(numbers) >= 0.9 * len(texts)
+    unit = _commonest(number.unit for number in numbers if number.unit)
+    usable = sum(number.unit in ("", unit) for number in numbers)
+    # A few values lose nothing by being categories, so they must all be numbers.
+    return usable >= len(texts) * (0.9 if len(texts) > 20 else 1)
 
 
 def unreadable(column: pd.Series, numbers: np.ndarray) -> np.ndarray:
     """Which cells hold something, but not something that `as_numbers` could use."""
     found = np.isnan(numbers) & column.notna().to_numpy()
-    found[found] = ~column[found].astype(str).str.lower().isin(NO_NUMBER).to_numpy()
+    if found.any():
+        found[found] = ~column[found].astype(str).str.lower().isin(NO_NUMBER).to_numpy()
     return found
 
 
