@@ -10,6 +10,10 @@ def main() -> None:
     pages = [
         st.Page("pages/train.py", title="Train", default=True),
         st.Page("pages/gallery.py", title="Gallery"),
+        st.Page("pages/inspect_model.py", title="Inspect", url_path="inspect"),
+        st.Page("pages/try_it.py", title="Try it", url_path="try"),
+        st.Page("pages/compare.py", title="Compare"),
+        st.Page("pages/your_data.py", title="Your data", url_path="data"),
         st.Page("pages/softmax.py", title="How softmax works"),
         st.Page("pages/regression.py", title="Linear regression"),
     ]
@@ -17,4 +21,4 @@ def main() -> None:
 
 
 # With a function rather than a file, a cold link to any page goes through `main` too.
-app = st.App(main, routes=server.routes(), lifespan=server.lifespan)
+app = st.App(main, routes=server.routes(), middleware=server.middleware(), lifespan=server.lifespan)

@@ -2,21 +2,20 @@
 
 import streamlit as st
 
-from softmax_ui import gallery, session
-from softmax_ui.current_model import require_model
+from softmax_ui.current_model import require_subject
+from softmax_ui.gallery import close_up, filters, grid, matrix
 
-bench = session.open_bench()
-st.title("What the model gets right and wrong", anchor=False)
-choices = gallery.filter_choices(len(bench.dataset.classes))
+subject = require_subject("Right and wrong answers")
+choices = filters.filter_choices(len(subject.dataset.classes))
 with st.container():
+    rival = filters.rival_of(subject, choices)
     choices.publish()
-subject = require_model(bench)
 
-rows = gallery.filters(subject, choices)
+rows = filters.filter_row(subject, rival, choices)
 left, right = st.columns([2, 1], gap="medium")
 with left:
-    gallery.grid(subject, choices, rows)
+    grid.show(subject, rival, choices, rows)
 with right:
     st.subheader(f"Confusion matrix: {subject.predictions.correct.mean():.1%} right", anchor=False)
-    gallery.confusion_matrix(subject, choices)
-gallery.close_up(subject)
+    matrix.show(subject, choices)
+close_up.show(subject)

@@ -17,9 +17,12 @@ with left, st.container(key="controls"):
         r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
         r"the loss, which is the mean of $(\hat y - y)^2$."
     )
-    with st.expander("Edit the data"):
-        for name in TRUTH_SETTINGS:
-            bench.choices.control(name)
+    if len(bench.choices.settings["data"].choices) > 1:
+        controls.data_picker(bench)
+    if truth is not None:
+        with st.expander("Edit the data"):
+            for name in TRUTH_SETTINGS:
+                bench.choices.control(name)
     controls.presets(bench, REGRESSION_PRESETS)
     controls.slider(bench, "lr")
     regression.speed_limit(bench, land)
@@ -56,9 +59,9 @@ def draw(run: Run | None, ghost: Run | None) -> None:
 
 
 with right:
-    controls.transport(bench)
-    live_panel.stream(bench, draw)
-    st.caption(
-        "Exact is the least-squares solution: no line has a lower loss on these samples. "
-        "It misses the truth a little, because the samples are noisy."
-    )
+    live_panel.show(bench, draw)
+    st.caption(regression.footnote(land))
+    live = bench.live
+    if live and live.done and live.result and st.button("Predict new rows with this model"):
+        session.picked_run().set(run=live.result.id)
+        st.switch_page("pages/try_it.py")

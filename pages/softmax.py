@@ -20,14 +20,7 @@ st.title("How softmax works", anchor=False)
 choices = Choices("lesson", {"step": Setting("Step", 1, "The part to read.", (1, len(STEPS)))})
 with st.container():
     choices.publish()
-    choices.widget(
-        st.segmented_control,
-        "step",
-        options=list(STEPS),
-        format_func=lambda n: f"{n} · {STEPS[n][0]}",
-        required=True,
-        label_visibility="collapsed",
-    )
+    choices.tabs("step", {n: f"{n} · {name}" for n, (name, _) in STEPS.items()})
 step = choices["step"]
 with st.container(key=f"step-{step}"):
     STEPS[step][1]()

@@ -13,6 +13,9 @@ _HOMES = {
     "Split": "data.dataset",
     "TrainConfig": "settings",
     "load_dataset": "data.catalog",
+    "load_model": "storage.model_file",
+    "predict": "prediction",
+    "save_model": "storage.model_file",
     "train": "training.trainer",
 }
 __all__ = list(_HOMES)

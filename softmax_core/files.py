@@ -1,12 +1,22 @@
 """Where our files live, and how they are written."""
 
+import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
 import platformdirs
 
+from softmax_core.errors import LabError
+
 APP_NAME = "softmax-lab"
+
+
+def data_folder() -> Path:
+    """For what only the user can replace: saved runs and uploaded data."""
+    home = os.environ.get("SOFTMAX_LAB_HOME")
+    return Path(home).expanduser() if home else platformdirs.user_data_path(APP_NAME)
 
 
 def cache_folder() -> Path:
@@ -26,6 +36,36 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def keep_in_cache(path: Path, content: bytes) -> None:
+    """A failure is only logged, as the content is in memory and usable all the same."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+    except OSError as error:
+        logging.getLogger(__name__).warning("Could not keep %s for next time: %s", path, error)
+
+
+def read_limited(path: Path, most_bytes: int) -> bytes:
+    """A file that a user named, or a refusal that says what is wrong with it."""
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe, whose size is not known ahead
+            if (
+                size <= most_bytes
+                and len(content := file.read((size or most_bytes) + 1)) <= most_bytes
+            ):
+                return content
+    except OSError as error:
+        raise LabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    raise LabError(f"{path} is over the limit of {most_bytes / 1e6:,.0f} MB. Use a smaller file.")
+
+
+def folder_size(folder: Path) -> int:
+    with suppress(OSError):
+        return sum(path.stat().st_size for path in folder.rglob("*"))
+    return 0
 
 
 def set_aside(path: Path) -> Path:

@@ -9,7 +9,7 @@ class LinearModel(nn.Module):
 
     def __init__(self, n_features: int, n_outputs: int) -> None:
         super().__init__()
-        self.features = nn.Flatten()
+        self.features: nn.Module = nn.Flatten()  # or fixed filters, or a frozen network
         self.linear = nn.Linear(n_features, n_outputs)
 
     def initialise(self, generator: torch.Generator) -> None:

@@ -1,7 +1,9 @@
 """Long work as a generator: it pauses at each `yield`, so it can be shown, shared and cancelled."""
 
-from collections.abc import Callable, Generator
-from typing import NamedTuple, TypeVar
+import threading
+from collections.abc import Callable, Generator, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
@@ -24,3 +26,33 @@ def finish(work: Work[T], on_progress: OnProgress | None = None) -> T:
             return end.value
         if on_progress:
             on_progress(progress)
+
+
+@dataclass
+class _Shared:
+    work: Work | None = None
+    progress: Progress = field(default_factory=lambda: Progress("Waiting", 0.0))
+    done: bool = False
+    result: Any = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def once(cache: dict, key: Hashable, make_work: Callable[[], Work[T]]) -> Work[T]:
+    """Work whose result is cached. All who want it help it along, and one can resume another's."""
+    while not (shared := cache.setdefault(key, _Shared())).done:
+        if shared.lock.acquire(timeout=0.005):
+            try:
+                if not shared.done:
+                    shared.work = shared.work or make_work()
+                    shared.progress = next(shared.work)
+            except StopIteration as end:
+                shared.result, shared.work, shared.done = end.value, None, True
+            except BaseException:
+                shared.work = None  # the next to ask starts afresh
+                raise
+            finally:
+                shared.lock.release()
+        if shared.done:
+            break
+        yield shared.progress
+    return shared.result

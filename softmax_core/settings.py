@@ -1,7 +1,6 @@
 """Every setting, declared once: sliders, flags, URL parameters and validation come from here."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
@@ -46,6 +45,8 @@ class Setting:
         try:
             if isinstance(self.default, bool):
                 return bool(("false", "true").index(text.lower()))
+            if isinstance(self.default, str) and not self.choices:
+                return text
             return self.check(text.strip().lower() if self.choices else float(text))
         except ValueError:
             raise self._refusal(text) from None
@@ -109,6 +110,12 @@ class TrainConfig(Checked):
         limits=(1, 1_000_000_000),
         stops=tuple(2**power for power in range(16)),
         per_data=True,
+    )
+    features: str = declare(
+        "Features",
+        "pixels",
+        "What the layer sees of an image: pixels, fixed patch filters, or a pretrained network.",
+        choices=("pixels", "patches", "resnet18"),
     )
     optimizer: str = declare(
         "Optimizer",
@@ -182,9 +189,25 @@ class TrainConfig(Checked):
 SETTINGS = declared(TrainConfig)
 
 
-def _recipe(lr: float, epochs: int, batch_size: int) -> Mapping[str, Any]:
+TEST_FRACTION = Setting(
+    "Test share",
+    0.2,
+    "The share of your samples that is held back to score the model.",
+    limits=(0, 0.9),
+    stops=(0.0, 0.1, 0.2, 0.3, 0.4, 0.5),
+)
+
+# What suits each kind of feature, whatever the data. None was chosen on the test set.
+FEATURE_DEFAULTS: dict[str, dict[str, Any]] = {
+    "pixels": {},
+    "patches": {"lr": 0.02, "momentum": 0.9, "weight_decay": 0.005, "schedule": "cosine"},
+    "resnet18": {"lr": 0.01, "momentum": 0.9, "weight_decay": 0.1, "schedule": "cosine"},
+}
+
+
+def _recipe(lr: float, epochs: int, batch_size: int) -> dict[str, Any]:
     plain = {"optimizer": "sgd", "momentum": 0.0, "weight_decay": 0.0, "schedule": "constant"}
-    return {**plain, "lr": lr, "epochs": epochs, "batch_size": batch_size}
+    return {**plain, "features": "pixels", "lr": lr, "epochs": epochs, "batch_size": batch_size}
 
 
 PRESETS = {
@@ -192,6 +215,9 @@ PRESETS = {
     "short": _recipe(lr=0.1, epochs=5, batch_size=256),
     "cautious": _recipe(lr=0.01, epochs=5, batch_size=256),
 }
+PRESETS["best"] = (
+    PRESETS["textbook"] | FEATURE_DEFAULTS["patches"] | {"features": "patches", "epochs": 15}
+)
 REGRESSION_PRESETS = {
     "converges": _recipe(lr=0.05, epochs=20, batch_size=10),
     "tutorial": _recipe(lr=0.01, epochs=5, batch_size=10),  # stops well short

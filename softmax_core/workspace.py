@@ -1,26 +1,52 @@
 """Everything that is one visitor's. It outlives pages, reloads and dropped connections."""
 
 import threading
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, TypeVar
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.errors import LabError
+from softmax_core.files import folder_size
+from softmax_core.progress import Work
 from softmax_core.settings import TrainConfig
-from softmax_core.training.jobs import Scheduler
+from softmax_core.storage.runs import RunStore
+from softmax_core.storage.uploads import Upload, UploadStore
+from softmax_core.training.jobs import Job, Scheduler
 from softmax_core.training.live import LiveRun
 from softmax_core.training.run import Run
+from softmax_core.training.sweep import Sweep
 
-MOST_LIVE = 8  # data sets whose latest run is held in memory
+T = TypeVar("T")
+
+# How many of each are held in memory. Past that, the one unused for longest goes.
+MOST_LIVE, MOST_RESULTS, MOST_OPEN_RUNS, MOST_OPEN_DATASETS = 6, 16, 12, 2
 
 
 class Workspace:
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
-        self._lock = threading.Lock()  # two tabs may act at once
+    def __init__(self, scheduler: Scheduler, folder: Path, most_bytes: int = 0) -> None:
+        """`most_bytes` bounds what is kept in the folder, unless it is 0."""
+        self._scheduler, self._folder, self._most_bytes = scheduler, folder, most_bytes
+        self._lock = threading.RLock()  # two tabs may act at once
+        self.runs, self._uploads = RunStore(folder), UploadStore(folder)
         # Both by data set, so that a page never shows one set's model beside another's samples.
         self.live: dict[str, LiveRun] = {}
         self.previous: dict[str, Run] = {}
+        self.sweeps: dict[str, Sweep] = {}
+        self.save_errors: dict[str, str] = {}  # by run id or data set name
+        self._results: dict[Hashable, Job] = {}
+        self._open_runs: dict[str, Run] = {}
+        self._open_datasets: dict[str, Dataset] = {}
+        self._unkept: dict[str, Dataset] = {}  # those that the disk would not take
 
     def train(
-        self, dataset: Dataset, config: TrainConfig, *, seconds: float = 0.0, paused: bool = False
+        self,
+        dataset: Dataset,
+        config: TrainConfig,
+        *,
+        seconds: float = 0.0,
+        paused: bool = False,
+        keep: bool = False,
     ) -> LiveRun:
         """Start a run in place of this data set's last one. Asking twice starts it once."""
         with self._lock:
@@ -30,12 +56,123 @@ class Workspace:
                 last.stop()
                 if last.result and last.result.steps:
                     self.previous[dataset.name] = last.result
-                del self.live[dataset.name]
-            if len(self.live) == MOST_LIVE:
-                oldest = next(iter(self.live))
-                self.live.pop(oldest).stop()
-                self.previous.pop(oldest, None)
-            live = self.live[dataset.name] = LiveRun(dataset, config, seconds)
+            live = LiveRun(dataset, config, seconds, on_end=self.keep if keep else None)
             live.paused = paused
+            for name, dropped in _remember(self.live, dataset.name, live, MOST_LIVE):
+                dropped.stop()
+                self.previous.pop(name, None)
             self._scheduler.submit(live, owner=self)
             return live
+
+    def sweep(self, slot: str, sweep: Sweep) -> None:
+        """Only one sweep runs at a time. The last result in each slot stays on show."""
+        with self._lock:
+            for other in self.sweeps.values():
+                other.cancel()
+            sweep.start(self._scheduler, owner=self)
+            self.sweeps[slot] = sweep
+
+    def compute(self, key: Hashable, make_work: Callable[[], Work[T]]) -> Job[T]:
+        """Start background work, or find the job that was started under this key."""
+        with self._lock:
+            if (job := self._results.get(key)) is None:
+                self._scheduler.submit(job := Job(make_work()), owner=self)
+            for _, dropped in _remember(self._results, key, job, MOST_RESULTS):
+                dropped.cancel()
+            return job
+
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            if job := self._results.pop(key, None):
+                job.cancel()
+
+    def keep(self, run: Run, name: str = "") -> None:
+        """Save a run. If that fails the run stays usable, and `save_errors` says why."""
+        self._try_to_save(run.id, lambda: self.runs.save(run, name))
+        self.hold(run)
+
+    def hold(self, run: Run) -> None:
+        with self._lock:
+            _remember(self._open_runs, run.id, run, MOST_OPEN_RUNS)
+
+    def unsaved(self) -> list[Run]:
+        """The runs that have ended and are only in memory, newest first."""
+        with self._lock:
+            ended = [live.result for live in self.live.values() if live.done]
+            failed = [run for id, run in self._open_runs.items() if id in self.save_errors]
+            runs = {run.id: run for run in [*failed, *ended] if run and run.steps}
+        return [run for run in reversed(runs.values()) if not self.runs.entry(run.id)]
+
+    def find_run(self, id: str) -> Run | None:
+        with self._lock:
+            current = (live.result for live in self.live.values() if live.done)
+            run = self._open_runs.get(id) or next((r for r in current if r and r.id == id), None)
+        if run := run or self.runs.load(id):
+            self.hold(run)
+        return run
+
+    def delete_run(self, id: str) -> None:
+        self.runs.delete(id)
+        with self._lock:
+            self._open_runs.pop(id, None)
+
+    def add_dataset(self, dataset: Dataset) -> None:
+        self._try_to_save(dataset.name, lambda: self._uploads.save(dataset), dataset.nbytes)
+        with self._lock:
+            held = self._unkept if dataset.name in self.save_errors else self._open_datasets
+            _remember(held, dataset.name, dataset, MOST_OPEN_DATASETS)
+
+    def uploads(self) -> list[Upload]:
+        unkept = {d.name: Upload.of(d) for d in list(self._unkept.values())}
+        return list((unkept | {upload.name: upload for upload in self._uploads.entries()}).values())
+
+    def upload(self, name: str) -> Dataset:
+        dataset = (
+            self._unkept.get(name) or self._open_datasets.get(name) or self._uploads.load(name)
+        )
+        with self._lock:
+            _remember(self._open_datasets, name, dataset, MOST_OPEN_DATASETS)
+        return dataset
+
+    def delete_dataset(self, name: str) -> None:
+        """Its saved runs stay: they hold no samples, and still predict."""
+        self._uploads.delete(name)
+        with self._lock:
+            if live := self.live.pop(name, None):
+                live.stop()
+            for held in (self._unkept, self._open_datasets, self.previous):
+                held.pop(name, None)
+            for slot, sweep in list(self.sweeps.items()):
+                if sweep.dataset.name == name:
+                    self.sweeps.pop(slot).cancel()
+            for key in list(self._results):
+                self.forget(key)
+
+    def close(self) -> list[LiveRun]:
+        """Stop all work. Returns the runs, which save themselves as they end."""
+        with self._lock:
+            cancellable: list[Job | Sweep] = [*self._results.values(), *self.sweeps.values()]
+            for work in cancellable:
+                work.cancel()
+            for live in self.live.values():
+                live.stop()
+            return list(self.live.values())
+
+    def _try_to_save(self, key: str, save: Callable[[], None], size: int = 0) -> None:
+        try:
+            if self._most_bytes and size + folder_size(self._folder) > self._most_bytes:
+                raise LabError(
+                    f"This could not be saved: each visitor has {self._most_bytes / 1e6:.0f} MB "
+                    "here. Delete some runs or data sets."
+                )
+            save()
+            self.save_errors.pop(key, None)
+        except LabError as error:
+            self.save_errors[key] = str(error)
+
+
+def _remember(held: dict[Any, T], key: Hashable, value: T, most: int) -> list[tuple[Any, T]]:
+    """Put the value last, as the most recently used. Returns what had to go to make room."""
+    held.pop(key, None)
+    held[key] = value
+    return [(old, held.pop(old)) for old in list(held)[:-most]]

@@ -1,14 +1,16 @@
 """What a visitor has chosen: kept across pages, shown by widgets, and written in the URL."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from softmax_core.errors import LabError
 from softmax_core.settings import Setting
-from softmax_ui.text import plain, setting_text
+from softmax_ui.text import count, plain, setting_text
 
 _serial = itertools.count()
 
@@ -35,6 +37,10 @@ class Choices:
                 self.chosen.pop(name, None)
             else:
                 self.chosen[name] = value
+
+    def reset(self, **values: Any) -> None:
+        self.chosen.clear()
+        self.set(**values)
 
     def publish(self) -> None:
         """Write the URL, and say what was wrong with the one that the visitor came by."""
@@ -99,6 +105,27 @@ class Choices:
                 st.number_input, name, value, min_value=low, max_value=high, step=step, **options
             )
 
+    def tabs(self, name: str, labels: Mapping[Any, str], **options: Any) -> None:
+        options = {"required": True, "label_visibility": "collapsed", **options}
+        self.widget(st.segmented_control, name, options=labels, format_func=labels.get, **options)
+
+    def pager(self, total: int, size: int, summary: str) -> slice:
+        """Buttons that turn the setting "page". Returns the part of the list that is on it."""
+        pages = max(1, math.ceil(total / size))
+        page = min(self["page"], pages)
+        for label, side, to in [("Previous", "left", page - 1), ("Next", "right", page + 1)]:
+            turn, icon = partial(self.set, page=to), f":material/chevron_{side}:"
+            st.button(label, icon=icon, on_click=turn, disabled=not 1 <= to <= pages)
+        jump: dict = {
+            "min_value": 1,
+            "max_value": pages,
+            "label_visibility": "collapsed",
+            "width": 70,
+        }
+        self.widget(st.number_input, "page", page, **jump)
+        st.caption(f"of {count(pages, 'page')} · {summary}", width="content")
+        return slice((page - 1) * size, page * size)
+
     def _read_url(self) -> tuple[dict[str, Any], list[str]]:
         chosen, notices = {}, []
         for name, setting in self.settings.items():
@@ -108,3 +135,14 @@ class Choices:
             except LabError as error:
                 notices.append(f"The link's {name} was ignored, and the default is used. {error}")
         return chosen, notices
+
+
+def section(group: str, names: Iterable[str]) -> str:
+    """A row of tabs, of which only the one that is chosen need be drawn."""
+    labels = {name: name.replace("-", " ").capitalize() for name in names}
+    setting = Setting("Section", next(iter(labels)), "The part to show.", choices=tuple(labels))
+    choices = Choices(group, {"view": setting})
+    with st.container():
+        choices.publish()
+        choices.tabs("view", labels)
+    return choices["view"]

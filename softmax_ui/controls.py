@@ -1,32 +1,58 @@
-"""The training controls: settings on one side, and the buttons that drive a run."""
+"""The controls for a run's data and settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
 
+from softmax_core.analysis.metrics import baseline
 from softmax_core.data.builtin import TITLES
-from softmax_core.settings import SETTINGS, Setting
-from softmax_core.training.live import WATCHABLE_SECONDS, LiveRun
-from softmax_ui import downloads
-from softmax_ui.choices import Choices
+from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
+from softmax_core.storage.uploads import is_upload
+from softmax_core.training.plan import resolve
+from softmax_ui import downloads, keeping, session
 from softmax_ui.session import Bench
+from softmax_ui.text import baseline_text, count, plain
 
 MAIN = ("lr", "epochs", "batch_size")
-INSTANT = Setting("Instant", False, "Train at full speed, and again whenever a setting changes.")
 
 
 def data_picker(bench: Bench) -> None:
-    dataset = bench.dataset
-    bench.choices.control("data", format_func=TITLES.get)
-    st.caption(f"{len(dataset.train):,} training and {len(dataset.test):,} test images")
+    dataset, choices, classify = bench.dataset, bench.choices, bool(bench.dataset.classes)
+
+    def switch() -> None:
+        # The built-in sets share their recipes, but other data needs settings of its own.
+        alike = dataset.name in TITLES and choices["data"] in TITLES
+        kept = {name: value for name, value in choices.chosen.items() if alike and name != "data"}
+        session.use_data(choices["data"], classify, **kept)
+
+    choices.control("data", then=switch, format_func=session.data_titles(classify).get)
+    sizes = f"{len(dataset.train):,} training and {len(dataset.test):,} test"
+    guessing = baseline(dataset) if is_upload(dataset.name) else None
+    noun = "images" if dataset.is_images else "rows"
+    st.caption(f"{sizes} {noun}" + (f". {baseline_text(guessing)}" if guessing else ""))
     with st.container():
-        downloads.sample_notice(bench.choices)
+        downloads.sample_notice(choices)
+        keeping.save_trouble(bench.workspace, dataset.name)
+        if dataset.warnings:
+            with st.expander(count(len(dataset.warnings), "warning"), icon=":material/warning:"):
+                st.markdown("\n\n".join(map(plain, dataset.warnings)))
+
+
+def features(bench: Bench) -> None:
+    """New features need other settings, so the old ones are let go."""
+    unset = dict.fromkeys(FEATURE_DEFAULTS["patches"])
+    bench.choices.control("features", then=lambda: bench.choices.set(**unset))
+    if bench.dataset.has_photos and bench.config.features == "pixels":
+        st.caption("For photos, **resnet18** usually does far better. It needs one 47 MB download.")
 
 
 def presets(bench: Bench, recipes: Mapping[str, Mapping[str, Any]]) -> None:
     """The one that matches the settings is lit, however they came about."""
+    if is_upload(bench.dataset.name):  # the tutorials' recipes were made for other data
+        suggested = asdict(resolve(TrainConfig(features=bench.config.features), bench.dataset))
+        recipes = {"suggested": {name: suggested[name] for name in recipes[next(iter(recipes))]}}
     current, key = asdict(bench.config).items(), f"{bench.choices.group}-preset"
     st.session_state[key] = next((n for n, r in recipes.items() if r.items() <= current), None)
     st.segmented_control(
@@ -50,7 +76,9 @@ def slider(bench: Bench, name: str) -> None:
 
 def advanced(bench: Bench) -> None:
     with st.expander("Advanced"):
-        for name in [name for name in SETTINGS if name not in MAIN]:
+        if bench.dataset.is_images and not bench.dataset.has_photos:
+            features(bench)
+        for name in [name for name in SETTINGS if name not in (*MAIN, "features")]:
             # "auto" must stay on show, not the engine that it came to.
             value = bench.choices[name] if name == "engine" else getattr(bench.config, name)
             bench.choices.control(name, value, disabled=_unused(bench, name))
@@ -59,54 +87,3 @@ def advanced(bench: Bench) -> None:
 def _unused(bench: Bench, name: str) -> bool:
     ignored = {"adam": ("momentum",), "exact": (*MAIN, "momentum", "schedule", "order")}
     return name in ignored.get(bench.config.optimizer, ())
-
-
-def transport(bench: Bench) -> None:
-    """Train, Pause or Resume, Step, Stop, and the Instant switch."""
-    mode = Choices("mode", {"instant": INSTANT})
-    pace = 0.0 if mode["instant"] else WATCHABLE_SECONDS
-
-    def start(paused: bool = False) -> LiveRun:
-        return bench.workspace.train(bench.dataset, bench.config, seconds=pace, paused=paused)
-
-    def step() -> None:
-        (bench.live if bench.live and bench.live.active else start(paused=True)).step()
-
-    if mode["instant"]:
-        _retrain_if_changed(bench, start)
-    else:
-        st.session_state.pop("instant run", None)
-    if (live := bench.live) and not live.done:
-        if live.seconds and not pace:
-            live.set_pace(0)
-        live.settle(0.04)  # so that a command shows in this drawing of the page, not the next
-    active, paused = bool(live and live.active), bool(live and live.active and live.paused)
-    unchanged = bool(live and live.config == bench.config)
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        train_help = "Train a new model with these settings."
-        _button("Train", "play_arrow", train_help, start, not (active and unchanged), "primary")
-        if live and paused:
-            _button("Resume", "resume", "Carry on from here.", live.resume, True)
-        else:
-            _button("Pause", "pause", "Hold the run where it is.", live and live.pause, active)
-        _button("Step", "skip_next", "Learn from one more batch, then pause.", step, True)
-        _button("Stop", "stop", "End the run, keeping the model.", live and live.stop, active)
-        mode.control("instant")
-        mode.publish()
-
-
-def _retrain_if_changed(bench: Bench, start: Callable[[], LiveRun]) -> None:
-    """Only this tab's own changes count, or two tabs would restart each other's runs for ever."""
-    wanted = (bench.dataset.name, bench.config)
-    if st.session_state.get("instant run") != wanted:
-        st.session_state["instant run"] = wanted
-        if not bench.live or bench.live.config != bench.config:
-            start()
-
-
-def _button(
-    label: str, icon: str, help: str, action: Any, enabled: bool, type: Any = "secondary"
-) -> None:
-    icon = f":material/{icon}:"
-    st.button(label, icon=icon, help=help, on_click=action, disabled=not enabled, type=type)

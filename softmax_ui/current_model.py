@@ -1,57 +1,144 @@
-"""The model that a page looks at."""
+"""The model that a page looks at, and the bar in which it is picked."""
 
 from dataclasses import dataclass
 
 import streamlit as st
 
-from softmax_core.analysis.predictions import Predictions, predict_split
-from softmax_core.data.dataset import Dataset
+from softmax_core.analysis.predictions import Predictions, outputs_on_test
+from softmax_core.data.dataset import Dataset, Split
 from softmax_core.errors import LabError
+from softmax_core.progress import Work
+from softmax_core.storage.runs import Entry
 from softmax_core.training.run import Run
-from softmax_ui import downloads
+from softmax_core.workspace import Workspace
+from softmax_ui import downloads, keeping, session, waiting
+from softmax_ui.choices import Choices
+from softmax_ui.server import services
 from softmax_ui.session import Bench
 from softmax_ui.text import plain, recipe
+
+MOST_LISTED = 100  # older runs are opened from the Compare page, which can search
 
 
 @dataclass(frozen=True)
 class Subject:
+    """A classifier, with what it makes of its test set."""
+
     run: Run
     dataset: Dataset
-    predictions: Predictions  # on the test set
+    seen: Split  # the test set as the linear layer gets it
+    predictions: Predictions
 
 
-def require_model(bench: Bench) -> Subject:
-    """The latest run on this data set. If there is none yet, one is trained here and now."""
-    live = bench.live
-    if live is None:
-        live = st.session_state["trained for you"] = bench.workspace.train(
-            bench.dataset, bench.config
+def pick_run(bench: Bench, title: str, classifiers_only: bool = True) -> Run:
+    """The page's heading with the model picker. If there is no model yet, one is trained now."""
+    workspace, picked = bench.workspace, session.picked_run()
+    run = workspace.find_run(picked["run"]) if picked["run"] else None
+    if picked["run"] and (run is None or (classifiers_only and not run.classes)):
+        gone = "That run has been deleted, or is someone else's."
+        picked.reset()
+        picked.notices.append(
+            f"{'That run predicts a number, not a class.' if run else gone} This is the latest one."
         )
-        live.wait(0.8)
-    for_you = st.session_state.get("trained for you") is live
-    if live.error:
-        raise LabError(live.error)
-    run = live.result
-    if run is None or (for_you and live.busy):
-        st.info("There is no model yet, so one is being trained for you.")
-        downloads.watch(live)
-        st.stop()
+        run = None
 
-    summary = f"{bench.dataset.title}: {recipe(run.config)}."
-    if for_you:
-        summary += " There was no model yet, so this one was trained for you just now."
-    elif run.status == "running":
-        summary += f" This is the model so far, at epoch {run.scores['epoch']:.1f}."
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    heading.title(title, anchor=False, width="content")
+    heading.space("stretch")
+    with heading:
+        _picker(workspace, picked, run, classifiers_only)
     with st.container():
-        st.caption(plain(summary))
-        downloads.sample_notice(bench.choices)
+        picked.publish()
+        remark = ""
+        if run is None:
+            run, remark = _latest(bench)
+        st.caption(plain(f"{run.title}: {recipe(run.config)}. {remark}"))
+        if run.data == bench.dataset.name:
+            downloads.sample_notice(bench.choices)
         if run.warning:
             st.warning(run.warning, icon=":material/warning:")
-        if run.status == "running" and (live.busy or live.done):
-            downloads.watch(live, every=0.5)
+        keeping.save_trouble(workspace, run.id)
+    if run.status != "running":
+        with heading:
+            keeping.keep_button(workspace, run)
+            keeping.export_menu(run, dataset_if_here(run))
+    return run
 
-    subject = st.session_state.get("subject")
-    if subject is None or subject.run is not run:
-        predictions = predict_split(run, bench.dataset.test)
-        subject = st.session_state["subject"] = Subject(run, bench.dataset, predictions)
-    return subject
+
+def _picker(workspace: Workspace, picked: Choices, run: Run | None, classifiers_only: bool) -> None:
+    entries = workspace.runs.entries(limit=MOST_LISTED)
+    if run:
+        entries.append(workspace.runs.entry(run.id) or Entry.of(run))
+    labels = {"": "Latest run"}
+    for entry in entries:
+        if entry.classes or not classifiers_only:
+            labels[entry.id] = f"{entry.name} · {entry.title} · {entry.id[:4]}"
+    options: dict = {"format_func": labels.get, "label_visibility": "collapsed", "width": 340}
+    picked.widget(st.selectbox, "run", options=labels, **options)
+
+
+def _latest(bench: Bench) -> tuple[Run, str]:
+    workspace, live = bench.workspace, bench.live
+    if live and live.result:
+        usable = live.result.status != "running" or st.session_state.get("for you") is not live
+    else:
+        usable = False
+        if not (live and live.active):
+            saved = workspace.runs.entries(limit=1, data=bench.dataset.name)
+            if run := saved and workspace.find_run(saved[0].id):
+                return run, "This is the latest saved run."
+            if live:  # it failed or was cancelled, and starting it again unasked would loop
+                st.error(plain(live.error)) if live.error else st.info("Training was cancelled.")
+                st.page_link("pages/train.py", label="Choose settings on the Train page")
+                st.stop()
+            live = st.session_state["for you"] = workspace.train(bench.dataset, bench.config)
+            usable = live.wait(0.8) and live.result is not None
+    assert live
+    run = live.result
+    if not (usable and run):
+        st.info("There is no model yet, so one is being trained for you.")
+        waiting.watch(live)
+        st.button("Cancel", on_click=live.stop)
+        st.stop()
+    if run.status == "running":
+        if live.busy or live.done:
+            waiting.watch(live, every=0.5)
+        return run, f"This is the model so far, at epoch {run.scores['epoch']:.1f}."
+    if st.session_state.get("for you") is live:
+        return run, "There was no model yet, so this one was trained for you."
+    return run, ""
+
+
+def dataset_if_here(run: Run) -> Dataset | None:
+    try:
+        dataset = session.find_dataset(run.data)
+    except LabError:
+        return None
+    return dataset if dataset and dataset.fingerprint == run.fingerprint else None
+
+
+def subject_of(workspace: Workspace, run: Run) -> Subject:
+    """Stops the page while the test set's features are extracted, or if there is no test set."""
+    dataset = dataset_if_here(run)
+    if dataset is None:
+        download = services().library.downloads.get(run.data)
+        if download and not download.done:
+            waiting.watch(download, every=0.5)
+            st.stop()
+        raise LabError(
+            f"The data that this model was trained on, {run.title}, is not here. Add it on the "
+            "Your data page, or give the model new samples on the Try it page."
+        )
+    if not len(dataset.test):
+        raise LabError(f"{dataset.title} has no test samples. Add it again with a test share.")
+
+    def work() -> Work[Subject]:
+        seen, logits = yield from outputs_on_test(run, dataset)
+        return Subject(run, dataset, seen, Predictions(logits, dataset.test.targets))
+
+    return waiting.result_of(workspace, ("subject", run.id), work)
+
+
+def require_subject(title: str) -> Subject:
+    bench = session.open_bench()
+    return subject_of(bench.workspace, pick_run(bench, title))

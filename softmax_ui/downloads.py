@@ -5,22 +5,10 @@ from functools import partial
 import streamlit as st
 
 from softmax_core.data.builtin import FULL, SAMPLE, TITLES
-from softmax_core.training.jobs import Job
 from softmax_ui.choices import Choices
 from softmax_ui.server import services
 from softmax_ui.text import plain
-
-
-def watch(job: Job, every: float = 0.2) -> None:
-    """A progress bar that redraws the page when the job is done."""
-
-    @st.fragment(run_every=every)
-    def progress() -> None:
-        if job.done:
-            st.rerun()
-        st.progress(job.progress.fraction, plain(job.progress.task))
-
-    progress()
+from softmax_ui.waiting import watch
 
 
 def waiting_room(choices: Choices) -> None:

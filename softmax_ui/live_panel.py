@@ -1,34 +1,25 @@
 """The part of a page that moves while a model trains."""
 
-import itertools
 from collections.abc import Callable
 
-import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from softmax_core.data.dataset import Dataset
 from softmax_core.training.live import LiveRun
 from softmax_core.training.run import Run
-from softmax_ui import browser, markup, pictures
+from softmax_ui import browser, keeping, markup, transport, waiting
 from softmax_ui.markup import tag
 from softmax_ui.session import Bench
 from softmax_ui.text import number, plain, recipe
 
 POLL_SECONDS = 0.1
-MOST_CLASSES = 20  # pictures in the strip
 
 
-def stream(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
-    """Show the run's status, then `draw(run, previous run)`, again and again until it rests."""
-    live = bench.live
-    polling = bool(live and live.busy)
-    polls = itertools.count()  # number 0 is part of drawing the whole page, which must finish
+def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
+    """The buttons, the run's status, then `draw(run, previous run)` for as long as it moves."""
+    busy, live = transport.show(bench), bench.live
 
-    @st.fragment(run_every=POLL_SECONDS if polling else None)
     def panel() -> None:
-        if next(polls) and live and polling and (not live.busy or live is not bench.live):
-            st.rerun()  # the whole page, to stop polling and update the buttons
         run = live.result if live else None
         browser.view("status", _status(bench, live, run))
         with st.container():
@@ -36,9 +27,11 @@ def stream(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None
                 st.error(plain(live.error))
             elif run and run.warning:
                 st.warning(run.warning, icon=":material/warning:")
+            if run and run.status != "running" and run.id in bench.workspace.save_errors:
+                keeping.save_trouble(bench.workspace, run.id)
         draw(run, bench.workspace.previous.get(bench.dataset.name))
 
-    panel()
+    waiting.poll(panel, busy, lambda: not (live and live.busy and live is bench.live), POLL_SECONDS)
 
 
 def _status(bench: Bench, live: LiveRun | None, run: Run | None) -> Markup:
@@ -64,19 +57,3 @@ def _status(bench: Bench, live: LiveRun | None, run: Run | None) -> Markup:
             text = "–" if value is None else number(value) if metric == "loss" else f"{value:.1%}"
             values[f"{split.title()} {metric}"] = text
     return tag("div.sl-status", progress, markup.figures(values))
-
-
-def weight_strip(dataset: Dataset, run: Run | None) -> Markup:
-    """Each class's weights as a picture. Before there are any, an example of each class."""
-    classes = dataset.classes[:MOST_CLASSES]
-    if run is None:
-        firsts = [np.argmax(dataset.train.targets == k) for k in range(len(classes))]
-        examples = map(pictures.grey, dataset.train.inputs[firsts])
-        return markup.strip(
-            "The classes to tell apart. Their weights form here.", examples, classes
-        )
-    maps = run.weight[: len(classes)].reshape(-1, *dataset.train.inputs.shape[2:])
-    legend = (
-        "Each class's weights: a bright pixel counts for it where blue, against it where orange."
-    )
-    return markup.strip(legend, pictures.signed(maps), classes)

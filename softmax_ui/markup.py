@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
-MOST_BARS = 30
+from softmax_ui.pictures import BLUE, ORANGE
 
 
 def tag(name: str, *children: Any, **attributes: Any) -> Markup:
@@ -47,20 +47,55 @@ def share(fraction: float) -> Markup:
     return tag("div.sl-share", bar(fraction), tag("span", f"{fraction:.1%}"))
 
 
-def picture(source: str, caption: str) -> Markup:
-    label = tag("figcaption.sl-clip", caption, title=caption)
-    return tag("figure", tag("img", src=source, alt=caption), label)
+def picture(image: Markup, caption: str) -> Markup:
+    return tag("figure", image, tag("figcaption.sl-clip", caption, title=caption))
 
 
-def strip(explanation: str, sources: Iterable[str], captions: Iterable[str]) -> Markup:
-    return note(explanation) + tag("div.sl-strip", *map(picture, sources, captions))
+def strip(explanation: str, images: Iterable[Markup], captions: Iterable[str]) -> Markup:
+    return note(explanation) + tag("div.sl-strip", *map(picture, images, captions))
 
 
-def odds(probabilities: np.ndarray, classes: Sequence[str], true: int | None = None) -> Markup:
+def tint(strength: float) -> str:
+    """A background from orange at −1, through almost clear, to blue at 1."""
+    colour = BLUE if strength > 0 else ORANGE if strength < 0 else (128, 128, 128)
+    return f"background:rgba{(*colour, round(0.06 + 0.6 * abs(float(strength)) ** 0.6, 2))}"
+
+
+def matrix(
+    corner: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    cells: list[list[Markup]],
+    wide: bool = False,
+) -> Markup:
+    """A heat map. Its column names stand upright, unless it is `wide`."""
+    parts = [
+        tag("span.corner.sl-note", corner),
+        *(tag("span.top.sl-clip", c, title=c) for c in columns),
+    ]
+    for name, row in zip(rows, cells, strict=True):
+        parts += [tag("span.side.sl-clip", name, title=name), *row]
+    widths = "3.1rem,8rem" if wide else "1.55rem,4rem"
+    style = f"grid-template-columns:max-content repeat({len(columns)},minmax({widths}))"
+    return tag("div.sl-matrix.wide" if wide else "div.sl-matrix", *parts, style=style)
+
+
+def signed_bars(rows: Sequence[tuple[str, float]]) -> Markup:
+    largest, cells = max(abs(value) for _, value in rows) or 1, []
+    for name, value in rows:
+        side = "div.sl-signed.for" if value > 0 else "div.sl-signed.against"
+        length = tag(side, tag("div", style=f"width:{abs(value) / largest / 2:.1%}"))
+        cells += [tag("span.sl-clip", name, title=name), length, tag("span.value", f"{value:+.3g}")]
+    return tag("div.sl-odds", *cells)
+
+
+def odds(
+    probabilities: np.ndarray, classes: Sequence[str], true: int | None = None, most: int = 30
+) -> Markup:
     """A bar for each class, likeliest first."""
     cells = []
     for rank, k in enumerate(np.argsort(-probabilities, kind="stable")):
-        if rank < MOST_BARS or k == true:
+        if rank < most or k == true:
             name = tag("b", classes[k], " (true)") if k == true else classes[k]
             value = tag("span.value", f"{probabilities[k]:.1%}")
             cells += [tag("span.sl-clip", name, title=classes[k]), bar(probabilities[k]), value]

@@ -12,7 +12,19 @@ BLUE, ORANGE = (46, 139, 208), (224, 138, 0)  # readable on light and dark, and 
 def _uri(image: Image.Image) -> str:
     buffer = io.BytesIO()
     image.save(buffer, "PNG", compress_level=1)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return encoded(buffer.getvalue())
+
+
+def encoded(content: bytes) -> str:
+    """A PNG or JPEG that we made."""
+    kind = "png" if content.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def colour(picture: Image.Image) -> str:
+    small = picture.copy()
+    small.thumbnail((160, 160))
+    return _uri(small)
 
 
 def grey(pixels: np.ndarray) -> str:
@@ -24,6 +36,6 @@ def signed(maps: np.ndarray) -> list[str]:
     size = np.abs(maps, dtype=np.float64)
     limit = np.quantile(size, 0.99) or size.max() or 1  # a few extremes must not wash out the rest
     alpha = 255 * np.minimum(size / limit, 1)[..., np.newaxis]
-    colour = np.where(maps[..., np.newaxis] > 0, BLUE, ORANGE)
-    rgba = np.concatenate([colour, alpha], axis=-1).astype(np.uint8)  # (maps, height, width, 4)
+    hue = np.where(maps[..., np.newaxis] > 0, BLUE, ORANGE)
+    rgba = np.concatenate([hue, alpha], axis=-1).astype(np.uint8)  # (maps, height, width, 4)
     return [_uri(Image.fromarray(each)) for each in rgba]

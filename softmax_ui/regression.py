@@ -9,9 +9,10 @@ from markupsafe import Markup
 
 from softmax_core.analysis.regression import Bowl, along_feature
 from softmax_core.data.dataset import Dataset
+from softmax_core.progress import Progress, Work
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
-from softmax_ui import markup
+from softmax_ui import markup, waiting
 from softmax_ui.browser import Figure
 from softmax_ui.figures import (
     BLUE,
@@ -31,6 +32,7 @@ from softmax_ui.session import Bench
 from softmax_ui.text import chart_text
 
 SHOWN_SAMPLES = 60  # few enough to see each residual
+MOST_PARAMETERS = 40
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,12 @@ class Landscape:
 def survey(bench: Bench, truth: np.ndarray | None) -> Landscape:
     config, dataset = bench.config, bench.dataset
     key = ("bowl", config.train_fraction, config.validation_fraction)
-    if key not in dataset.cache:
-        dataset.cache[key] = Bowl.of(dataset.train, choose_rows(config, dataset.train.targets)[0])
-    return Landscape(dataset, dataset.cache[key], truth)
+
+    def work() -> Work[Bowl]:
+        yield Progress("Solving least squares", 0.5)
+        return Bowl.of(dataset.train, choose_rows(config, dataset.train.targets)[0])
+
+    return Landscape(dataset, waiting.result_of(bench.workspace, (dataset.name, *key), work), truth)
 
 
 def speed_limit(bench: Bench, land: Landscape) -> None:
@@ -158,12 +163,24 @@ def contour_chart(land: Landscape, run: Run | None, i: int, j: int) -> Figure:
 
 
 def comparison(land: Landscape, run: Run | None) -> Markup:
-    def column(parameters: np.ndarray) -> list[str]:
-        return [f"{value:.5g}" for value in parameters]
+    """In the data's own units. Of a wide table, only the weights that matter most."""
+    strongest = np.argsort(-np.abs(land.bowl.bottom[:-1]), kind="stable")[:MOST_PARAMETERS]
+    shown = [*np.sort(strongest), -1]
 
-    columns = {"Parameter": land.names}
+    def column(parameters: np.ndarray) -> list[str]:
+        in_units = land.dataset.encoder.in_original_units(parameters[None, :-1], parameters[-1:])
+        return [f"{value:.5g}" for value in np.append(*in_units)[shown]]
+
+    columns = {"Parameter": [land.names[k] for k in shown]}
     if land.truth is not None:
         columns["True"] = column(land.truth)
-    columns["Learned"] = column(land.path(run)[-1]) if run else ["–"] * len(land.names)
+    columns["Learned"] = column(land.path(run)[-1]) if run else ["–"] * len(shown)
     columns["Exact"] = column(land.bowl.bottom)
     return markup.table(columns)
+
+
+def footnote(land: Landscape) -> str:
+    exact = "Exact is the least-squares solution: no line has a lower loss on these samples. "
+    if land.truth is not None:
+        return exact + "It misses the truth a little, because the samples are noisy."
+    return exact + "The table is in your data's own units, and the charts in standardised ones."

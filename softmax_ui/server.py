@@ -1,27 +1,47 @@
-"""What lives as long as the server does: its threads, its data sets and its routes."""
+"""What lives as long as the server does: its threads, its data sets, its workspaces, its routes."""
 
+import asyncio
+import gc
+import gzip
 import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse
+from starlette.responses import Response
 from starlette.routing import Route
 
+from softmax_core.data.builtin import SAMPLE
 from softmax_core.data.library import Library
+from softmax_core.files import data_folder
 from softmax_core.training.jobs import Scheduler
+from softmax_core.visitors import Visitors, lower_limits
 from softmax_core.workspace import Workspace
+from softmax_ui.guard import Guard, is_loopback, is_shared
+
+TIDY_SECONDS = 30
 
 
 class Services:
     def __init__(self) -> None:
         self.scheduler = Scheduler()
         self.library = Library()
-        self.workspace = Workspace(self.scheduler)
+        self.owner = Workspace(self.scheduler, data_folder())
+        self.visitors = Visitors(self.scheduler, data_folder() / "visitors")
+
+    def close(self) -> None:
+        """Runs in progress are stopped and saved, but nothing may hold up Ctrl-C for long."""
+        workspaces = [self.owner, *self.visitors.workspaces.values()]
+        runs = [live for workspace in workspaces for live in workspace.close()]
+        self.scheduler.wait_for(lambda: all(live.done for live in runs), timeout=0.8)
+        self.scheduler.close(timeout=0.2)
 
 
 @cache
@@ -35,9 +55,9 @@ def warm_up() -> None:
 
     def train_once() -> None:
         from softmax_core import TrainConfig, train
-        from softmax_core.data.builtin import SAMPLE
 
         train(services().library.get(SAMPLE), TrainConfig(epochs=1))
+        gc.freeze()  # or every full collection would stall the pages to walk through torch
 
     threading.Thread(target=train_once, daemon=True).start()
 
@@ -45,22 +65,51 @@ def warm_up() -> None:
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
     running = services()
+    if is_shared():
+        lower_limits()
+    if not st.get_option("server.headless"):  # Streamlit opens a browser only for plain scripts
+        address = st.get_option("server.address")
+        host = address if is_loopback(address) and ":" not in address else "localhost"
+        url = f"http://{host}:{st.get_option('server.port')}{_base_path()}"
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    async def keep_tidy() -> None:
+        while True:
+            await asyncio.to_thread(running.visitors.tidy)
+            await asyncio.sleep(TIDY_SECONDS)
+
+    tidying = asyncio.create_task(keep_tidy())
     yield
-    running.scheduler.close()
+    tidying.cancel()
+    running.close()
+
+
+def middleware() -> list[Middleware]:
+    return [Middleware(Guard, visitors=lambda: services().visitors)]
+
+
+def _base_path() -> str:
+    base = st.get_option("server.baseUrlPath").strip("/")
+    return f"/{base}" if base else ""
 
 
 @cache
 def plotly_url() -> str:
-    base = st.get_option("server.baseUrlPath").strip("/")
-    return f"{'/' + base if base else ''}/softmax-lab/plotly-{distribution('plotly').version}.js"
+    return f"{_base_path()}/softmax-lab/plotly-{distribution('plotly').version}.js"
+
+
+@cache
+def _plotly_script() -> bytes:
+    """Packed once, or Streamlit would spend a fifth of a second on it for every visitor."""
+    path = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    return gzip.compress(path.read_bytes(), compresslevel=1)
 
 
 def routes() -> list[Route]:
     """Plotly's script comes from the installed package, so charts work offline."""
-    script = str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js"))
 
-    async def plotly_script(_: Request) -> FileResponse:
-        forever = {"Cache-Control": "max-age=31536000, immutable"}
-        return FileResponse(script, media_type="text/javascript", headers=forever)
+    def plotly_script(_: Request) -> Response:
+        headers = {"Cache-Control": "max-age=31536000, immutable", "Content-Encoding": "gzip"}
+        return Response(_plotly_script(), media_type="text/javascript", headers=headers)
 
     return [Route(plotly_url(), plotly_script)]

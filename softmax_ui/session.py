@@ -7,15 +7,25 @@ import streamlit as st
 
 from softmax_core.data.builtin import FULL, SAMPLE, TITLES
 from softmax_core.data.dataset import Dataset
-from softmax_core.data.synthetic import SYNTHETIC, TRUTH_SETTINGS, Truth, synthetic_regression
+from softmax_core.data.synthetic import (
+    SYNTHETIC,
+    TRUTH_SETTINGS,
+    Truth,
+    is_synthetic,
+    synthetic_regression,
+)
 from softmax_core.errors import LabError
 from softmax_core.settings import SETTINGS, Setting, TrainConfig
+from softmax_core.storage.uploads import is_upload
 from softmax_core.training.live import LiveRun
 from softmax_core.training.plan import resolve
 from softmax_core.workspace import Workspace
 from softmax_ui import downloads
 from softmax_ui.choices import Choices
+from softmax_ui.guard import OWNER, SHARED_UPLOAD_MB, VISITOR_HEADER
 from softmax_ui.server import services
+
+RUN = Setting("Model", "", "The run to look at: the latest on this data set, or a saved one.")
 
 
 @dataclass(frozen=True)
@@ -32,18 +42,76 @@ class Bench:
         return self.workspace.live.get(self.dataset.name)
 
 
+def _visitor() -> str:
+    return st.context.headers.get(VISITOR_HEADER, OWNER)
+
+
 def workspace() -> Workspace:
-    return services().workspace
+    return services().owner if _visitor() == OWNER else services().visitors.workspace(_visitor())
+
+
+def upload_megabytes() -> int | None:
+    """The size of the largest upload, where it is less than the server's own limit."""
+    return None if _visitor() == OWNER else SHARED_UPLOAD_MB
+
+
+def data_titles(classify: bool) -> dict[str, str]:
+    """The data sets that this visitor can choose from, by name."""
+    titles = dict(TITLES) if classify else {SYNTHETIC: "Synthetic data"}
+    for upload in workspace().uploads():
+        if bool(upload.classes) == classify:
+            title = f"{upload.title} → {upload.target}" if upload.target else upload.title
+            titles[upload.name] = (
+                f"{title} ({upload.name[-4:]})" if title in titles.values() else title
+            )
+    return titles
+
+
+def settings(classify: bool = True) -> Choices:
+    """Classification and regression each keep their own data set and settings."""
+    names = tuple(data_titles(classify))
+    data = {"data": Setting("Data set", names[0], "The samples to learn from.", choices=names)}
+    if classify:
+        choices = Choices("settings", data | SETTINGS)
+    else:
+        choices = Choices("regression", data | TRUTH_SETTINGS | SETTINGS)
+    if choices["data"] not in names:
+        choices.reset()
+        choices.notices.append("The data set that was in use has been deleted.")
+    return choices
+
+
+def picked_run() -> Choices:
+    return Choices("model", {"run": RUN})
+
+
+def use_data(name: str, classify: bool, **values: object) -> None:
+    """Make this the data set in use, with its own defaults for whatever is not given."""
+    settings(classify).reset(data=name, **values)
+    picked_run().reset()
+
+
+def find_dataset(name: str) -> Dataset | None:
+    """None means that it is still being downloaded, or could not be."""
+    if is_upload(name):
+        return workspace().upload(name)
+    if is_synthetic(name):
+        if getattr(st.session_state.get("synthetic"), "name", None) != name:
+            st.session_state["synthetic"] = synthetic_regression(Truth.from_name(name))
+        return st.session_state["synthetic"]
+    if name not in TITLES:
+        raise LabError("This model's data set is not one that the app knows.")
+    return services().library.get(name)
 
 
 def open_bench() -> Bench:
     """Stops the page, saying why, if the data set that was asked for is not here yet."""
-    data = Setting("Data set", FULL, "The samples to learn from.", choices=tuple(TITLES))
-    choices = Choices("settings", {"data": data, **SETTINGS})
-    library = services().library
+    if "settings" not in st.session_state and st.query_params.get("data") in data_titles(False):
+        st.switch_page("pages/regression.py", query_params=st.query_params.to_dict())
+    choices = settings()
     if "data" not in choices.chosen:
-        choices.chosen["data"] = FULL if library.get(FULL) else SAMPLE
-    dataset = library.get(choices["data"])
+        choices.chosen["data"] = FULL if find_dataset(FULL) else SAMPLE
+    dataset = _chosen_dataset(choices, choices["data"])
     if dataset is None:
         choices.publish()
         downloads.waiting_room(choices)
@@ -51,15 +119,23 @@ def open_bench() -> Bench:
     return bench_for(dataset, choices)
 
 
-def open_regression_bench() -> tuple[Bench, np.ndarray]:
-    """The regression page's own data and settings, and the parameters that made the data."""
-    data = Setting("Data set", SYNTHETIC, "The samples to learn from.", choices=(SYNTHETIC,))
-    choices = Choices("regression", {"data": data, **TRUTH_SETTINGS, **SETTINGS})
-    choices.chosen.setdefault("data", SYNTHETIC)
-    truth = Truth(**{name: choices[name] for name in TRUTH_SETTINGS})
-    if getattr(st.session_state.get("synthetic"), "name", None) != truth.name:
-        st.session_state["synthetic"] = synthetic_regression(truth)
-    return bench_for(st.session_state["synthetic"], choices), truth.parameters
+def open_regression_bench() -> tuple[Bench, np.ndarray | None]:
+    """Also gives the parameters that made the data, if it is synthetic."""
+    choices = settings(classify=False)
+    name = choices.chosen.setdefault("data", SYNTHETIC)
+    truth = Truth(**{key: choices[key] for key in TRUTH_SETTINGS}) if name == SYNTHETIC else None
+    dataset = _chosen_dataset(choices, truth.name if truth else name)
+    assert dataset
+    return bench_for(dataset, choices), truth.parameters if truth else None
+
+
+def _chosen_dataset(choices: Choices, name: str) -> Dataset | None:
+    try:
+        return find_dataset(name)
+    except LabError as error:  # or the page would be stuck on a data set that cannot be opened
+        choices.reset()
+        choices.notices.append(str(error))
+        st.rerun()
 
 
 def bench_for(dataset: Dataset, choices: Choices) -> Bench:
@@ -69,8 +145,8 @@ def bench_for(dataset: Dataset, choices: Choices) -> Bench:
 
     try:
         config = resolved()
-    except LabError as error:  # each value is sound, but the engine or device cannot do the rest
-        choices.set(engine=None, device=None)
+    except LabError as error:  # each value is sound, but they cannot be had together
+        choices.set(engine=None, device=None, **({} if dataset.is_images else {"features": None}))
         choices.notices.append(f"{error} That has been done for you.")
         config = resolved()
     with st.container():  # always there, so that a notice does not remount the charts below it

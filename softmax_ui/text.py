@@ -21,6 +21,11 @@ def chart_text(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", f"%{JOINER}{{")
 
 
+def printable(text: str) -> str:
+    """For a terminal, which would obey control characters."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+
+
 def number(value: float) -> str:
     """About three decimals' worth, whatever the size."""
     if not math.isfinite(value):
@@ -42,4 +47,11 @@ def recipe(config: TrainConfig) -> str:
     if config.optimizer == "exact":
         return f"exact solution, weight decay {config.weight_decay:g}"
     epochs = count(config.epochs, "epoch")
-    return f"learning rate {config.lr:g}, {epochs}, batch size {config.batch_size:,}"
+    features = "" if config.features == "pixels" else f", {config.features} features"
+    return f"learning rate {config.lr:g}, {epochs}, batch size {config.batch_size:,}{features}"
+
+
+def baseline_text(score: dict[str, float]) -> str:
+    if "accuracy" in score:
+        return f"Always guessing the commonest class scores {score['accuracy']:.1%}."
+    return f"Always guessing the mean has an RMSE of {number(score['rmse'])}."

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from torchvision import datasets
 
 from scripts.cut_sample import cut_sample
-from softmax_core import LabError, load_dataset
+from softmax_core import LabError, download, load_dataset
 from softmax_core.data import fetch
 from softmax_core.data.builtin import SAMPLE_FOLDER
 from softmax_core.data.idx import format_idx, parse_idx
@@ -100,7 +100,7 @@ def test_a_bad_mirror_leaves_nothing_behind_and_the_next_is_tried(
         monkeypatch.context() as patch,
         pytest.raises(LabError, match=f"{cause}.*SOFTMAX_LAB_DATA"),
     ):
-        patch.setattr(fetch, "TIMEOUT", 0.2 if manner == "silent" else 30)
+        patch.setattr(download, "TIMEOUT", 0.2 if manner == "silent" else 30)
         load_dataset("fashion-mnist")  # and never the sample in its place
     assert not [path for path in cache_folder().rglob("*") if path.is_file()]
     mirror.manners = ["missing" if manner == "silent" else manner, "good"]

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from softmax_core import LabError, TrainConfig, train
+from softmax_core.files import data_folder
 from softmax_core.progress import Progress
 from softmax_core.training.jobs import Job, Scheduler
 from softmax_core.workspace import Workspace
@@ -23,7 +24,7 @@ def scheduler():
 
 def test_pausing_stepping_and_pacing_give_the_same_run(scheduler):
     data = random_data()
-    live = Workspace(scheduler).train(data, CONFIG, seconds=0.2, paused=True)
+    live = Workspace(scheduler, data_folder()).train(data, CONFIG, seconds=0.2, paused=True)
     for step in range(1, 4):
         live.step()
         live.settle(PATIENCE)
@@ -37,7 +38,7 @@ def test_pausing_stepping_and_pacing_give_the_same_run(scheduler):
 
 
 def test_stop_keeps_the_model_so_far(scheduler):
-    live = Workspace(scheduler).train(random_data(), CONFIG, paused=True)
+    live = Workspace(scheduler, data_folder()).train(random_data(), CONFIG, paused=True)
     live.step()
     live.settle(PATIENCE)
     before = live.result
@@ -47,7 +48,7 @@ def test_stop_keeps_the_model_so_far(scheduler):
 
 
 def test_asking_twice_starts_one_run_and_new_settings_replace_it(scheduler):
-    workspace, data = Workspace(scheduler), random_data()
+    workspace, data = Workspace(scheduler, data_folder()), random_data()
     first = workspace.train(data, CONFIG, paused=True)
     assert workspace.train(data, CONFIG) is first
     first.step()
@@ -60,7 +61,7 @@ def test_asking_twice_starts_one_run_and_new_settings_replace_it(scheduler):
 
 def test_many_runs_at_once_do_not_disturb_each_other(scheduler, sample):
     config = TrainConfig(epochs=2)
-    lives = [Workspace(scheduler).train(sample, config) for _ in range(8)]
+    lives = [Workspace(scheduler, data_folder()).train(sample, config) for _ in range(8)]
     alone = train(sample, config)
     assert all(live.wait(PATIENCE) and same_run(live.result, alone) for live in lives)
 

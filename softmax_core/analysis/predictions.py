@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from softmax_core.data.dataset import Split
+from softmax_core.data.dataset import Dataset, Split
+from softmax_core.progress import Work
 from softmax_core.training.run import Run
 
 OUTCOMES = ("all", "misclassified", "correct")
@@ -67,10 +68,10 @@ class Predictions:
         return rows[np.argsort(sign * self.confidence[rows], kind="stable")]
 
 
-def predict_split(run: Run, split: Split) -> Predictions:
-    """By the same sums that scored the run, so that the counts agree with its accuracy."""
-    from softmax_core.training.samples import Samples
+def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]]:
+    """The test set as the run's layer sees it, and the layer's outputs."""
+    from softmax_core.features.extraction import features_of
+    from softmax_core.training.samples import outputs_for
 
-    return Predictions(
-        Samples.of(split, run.weight.dtype).outputs(run.weight, run.bias).T, split.targets
-    )
+    seen = yield from features_of(dataset, "test", run.features)
+    return seen, outputs_for(seen, run.weight, run.bias)

@@ -1,6 +1,6 @@
 """The loss of a linear regression is a bowl. This finds its bottom, its shape and its steepness."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Bowl:
     bottom: np.ndarray  # the least-squares solution
     floor: float  # the mean squared error there
     hessian: np.ndarray  # of the mean squared error: the same everywhere
+    _steepness: dict[float, float] = field(default_factory=dict)  # slow to find for a wide table
 
     @classmethod
     def of(cls, split: Split, rows: np.ndarray) -> "Bowl":
@@ -26,8 +27,10 @@ class Bowl:
 
     def steepness(self, weight_decay: float) -> float:
         """The Hessian's largest eigenvalue, penalty included."""
-        penalty = np.append(np.full(len(self.bottom) - 1, weight_decay), 0)
-        return float(np.linalg.eigvalsh(self.hessian + np.diag(penalty))[-1])
+        if weight_decay not in self._steepness:
+            penalty = np.diag(np.append(np.full(len(self.bottom) - 1, weight_decay), 0))
+            self._steepness[weight_decay] = float(np.linalg.eigvalsh(self.hessian + penalty)[-1])
+        return self._steepness[weight_decay]
 
     def critical_lr(self, config: TrainConfig) -> float | None:
         """Above this rate, full-batch descent must diverge. Known only for constant-rate SGD.

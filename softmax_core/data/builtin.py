@@ -42,5 +42,6 @@ def _assemble(name: str, files: dict[str, bytes]) -> Dataset:
         labels = parse_idx(files[f"{prefix}-labels-idx1-ubyte"])
         return Split(images[:, np.newaxis], labels.astype(np.int64))
 
-    classes = SOURCES[FULL if name == SAMPLE else name].classes
-    return Dataset(name, split("train"), split("t10k"), classes, TITLES[name])
+    source = SOURCES[FULL if name == SAMPLE else name]
+    splits = split("train"), split("t10k")
+    return Dataset(name, *splits, source.classes, TITLES[name], preparation=source.preparation)

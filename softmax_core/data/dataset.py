@@ -2,18 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from softmax_core.digest import digest
 from softmax_core.errors import LabError
+
+# How a new file becomes an input: by finding the garment or the character in a picture, by
+# shrinking the picture, or by the table's encoder. Bare arrays from Python have no way.
+PREPARATIONS = ("garment", "character", "thumbnail", "table", "")
+LARGEST = 1e15  # any larger, and a squared error could overflow float32 before training starts
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
     inputs: np.ndarray  # uint8 images (N, 1, height, width), or a table of numbers (N, features)
     targets: np.ndarray  # (N,) class indices, or the numbers to predict
-    originals: Any = None  # a table's rows as read: a DataFrame, indexed by row number from 1
+    # For users' data: a DataFrame of the rows as read, or an array with a Photo for each image.
+    originals: Any = None
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -28,12 +36,13 @@ class Dataset:
     title: str = ""  # what people call it
     columns: tuple[str, ...] = ()  # a name for each feature of a table
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit this data
-    # What was worked out from this data, and should be forgotten along with it.
-    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    preparation: str = ""  # one of PREPARATIONS
     target: str = ""  # the column of a table that is predicted
     encoder: Any = None  # the TableEncoder that turns new rows into inputs
     notes: tuple[str, ...] = ()  # what was understood and what was left out, in plain text
     warnings: tuple[str, ...] = ()  # reasons to doubt the results
+    # What was worked out from this data, and should be forgotten along with it.
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
@@ -57,13 +66,42 @@ class Dataset:
         if (inputs.dtype == np.uint8) != (self.train.inputs.dtype == np.uint8):
             raise LabError("The training and test inputs must both be uint8 pixels, or neither.")
         for values in (inputs, targets):
-            kind = values.dtype.kind
-            if kind not in "biuf" or (kind == "f" and not np.isfinite(values).all()):
-                raise LabError(f"The {part} data holds values that are not finite numbers.")
+            sound = values.dtype == np.uint8 or (
+                values.dtype.kind in "biuf"
+                and -LARGEST < values.min(initial=0) <= values.max(initial=0) < LARGEST
+            )
+            if not sound:
+                raise LabError(
+                    f"The {part} data holds values that are not finite numbers below {LARGEST:g}. "
+                    "Correct them, or use larger units."
+                )
         if self.classes and not np.isin(targets, range(len(self.classes))).all():
             last = len(self.classes) - 1
             raise LabError(f"The {part} targets must be class indices from 0 to {last}.")
 
     @property
     def is_images(self) -> bool:
-        return self.train.inputs.ndim == 4
+        return self.train.inputs.shape[1:] == (1, 28, 28) and self.train.inputs.dtype == np.uint8
+
+    @property
+    def has_photos(self) -> bool:
+        return isinstance(self.train.originals, np.ndarray)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(split.inputs.nbytes + sum(map(len, _photos(split))) for split in self.splits)
+
+    @property
+    def splits(self) -> tuple[Split, Split]:
+        return self.train, self.test
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same only for the same samples, split and encoded in the same way."""
+        parts = [part for s in self.splits for part in (s.inputs, s.targets, *_photos(s))]
+        return digest(self.classes, self.encoder and self.encoder.to_json(), *parts)
+
+
+def _photos(split: Split) -> list[bytes]:
+    is_photos = isinstance(split.originals, np.ndarray)
+    return [photo.content for photo in split.originals] if is_photos else []

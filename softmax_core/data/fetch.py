@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import logging
 import os
 import zlib
 from contextlib import suppress
@@ -11,13 +10,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from softmax_core.data.sources import FILE_NAMES, SOURCES
+from softmax_core.download import download
 from softmax_core.errors import LabError
-from softmax_core.files import cache_folder, set_aside, write_atomically
-from softmax_core.progress import Progress, Work
+from softmax_core.files import cache_folder, keep_in_cache, set_aside
+from softmax_core.progress import Work
 
 SYSTEM_FOLDER = Path("/usr/share/datasets")  # where Debian's dataset-* packages go
 TORCHVISION_ROOTS = (".", "data", "../data", "datasets", "~/data", "~/Datasets", "~/.pytorch")
-TIMEOUT = 15  # seconds of silence before a mirror is given up
 MAX_BYTES = 48_000_000  # just over the largest file, unpacked
 
 
@@ -56,8 +55,10 @@ def fetch_files(name: str) -> Work[dict[str, bytes]]:
             if not mirrors:
                 raise LabError(_how_to_get(name, failures))
             try:
-                stored = yield from _download(mirrors[0], file, f"Downloading {source.title}")
-                content = _verified(stored, source.checksums[FILE_NAMES.index(file)])
+                index = FILE_NAMES.index(file)
+                task = f"Downloading {source.title} ({index + 1} of {len(FILE_NAMES)})"
+                stored = yield from download(f"{mirrors[0]}{file}.gz", task, MAX_BYTES)
+                content = _verified(stored, source.checksums[index])
                 if not content:
                     raise LabError("sent the wrong content")
             except LabError as error:
@@ -93,36 +94,9 @@ def _verified(stored: bytes, checksum: str) -> bytes | None:
     return content if actual == checksum else None
 
 
-def _download(mirror: str, file: str, task: str) -> Work[bytes]:
-    import requests
-
-    task += f" ({FILE_NAMES.index(file) + 1} of {len(FILE_NAMES)})"
-    yield Progress(task, 0.0)
-    received = bytearray()
-    try:
-        with requests.get(f"{mirror}{file}.gz", stream=True, timeout=TIMEOUT) as response:
-            if not response.ok:
-                raise LabError(f"answered {response.status_code}")
-            expected = response.raw.length_remaining or MAX_BYTES
-            for chunk in response.iter_content(1 << 16):
-                received += chunk
-                if len(received) > MAX_BYTES:
-                    raise LabError("sent too much")
-                yield Progress(task, min(len(received) / expected, 1.0))
-    except requests.Timeout:
-        raise LabError("timed out") from None
-    except requests.RequestException:
-        raise LabError("broke off" if received else "could not be reached") from None
-    return bytes(received)
-
-
 def _keep(name: str, file: str, stored: bytes) -> None:
     path = _our_folder(name) / (file + ".gz" if stored.startswith(b"\x1f\x8b") else file)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, stored)
-    except OSError as error:  # the data is in memory and usable all the same
-        logging.getLogger(__name__).warning("Could not keep %s for next time: %s", path, error)
+    keep_in_cache(path, stored)
 
 
 def _how_to_get(name: str, failures: list[str]) -> str:

@@ -25,7 +25,7 @@ class Library:
             if dataset := self._found.get(name) or find_builtin(name):
                 return self._found.setdefault(name, dataset)
             self.downloads[name] = Job(fetch_builtin(name))
-            self._scheduler.submit(self.downloads[name])
+            self._scheduler.submit(self.downloads[name], owner=name)
             return None
 
     def retry(self, name: str) -> None:

@@ -20,6 +20,7 @@ class Source:
     # makers' archive is all that has a published checksum, that is given instead.
     checksums: tuple[str, ...]
     extra_mirrors: tuple[str, ...]
+    preparation: str = "character"
 
     def mirrors(self) -> list[str]:
         from torchvision import datasets
@@ -42,6 +43,7 @@ SOURCES = {
             "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
         ),
         ("https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/",),
+        "garment",
     ),
     "mnist": Source(
         "MNIST",

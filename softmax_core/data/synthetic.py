@@ -23,7 +23,7 @@ class Truth(Checked):
         "Samples",
         1000,
         "How many training samples to draw, with a quarter as many again for testing.",
-        limits=(2, 1_000_000),
+        limits=(2, 200_000),
         stops=(10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000),
     )
     noise: float = declare(
@@ -61,6 +61,9 @@ def is_synthetic(name: str) -> bool:
 
 def synthetic_regression(truth: Truth) -> Dataset:
     """y = w · x + bias + noise, with x uniform on [0, 1) and fresh noise for every sample."""
+    from softmax_core.data.tables.encoder import Column, TableEncoder
+
+    columns = ("x1", "x2", "x3")
     random = np.random.RandomState(0)  # NumPy keeps this generator the same in every release
 
     def draw(n: int) -> Split:
@@ -73,6 +76,9 @@ def synthetic_regression(truth: Truth) -> Dataset:
         draw(truth.samples),
         draw(max(2, truth.samples // 4)),
         title="Synthetic data",
-        columns=("x1", "x2", "x3"),
+        columns=columns,
+        target="y",
+        preparation="table",
+        encoder=TableEncoder(tuple(Column(name, means=(0.0,)) for name in columns), "y"),
         defaults=REGRESSION_PRESETS["converges"],
     )

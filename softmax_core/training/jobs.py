@@ -9,6 +9,7 @@ import math
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -67,7 +68,10 @@ class Job(Generic[T]):
 
 
 class Scheduler:
-    def __init__(self, threads: int = max(2, CORES)) -> None:
+    def __init__(self, threads: int = CORES + 1) -> None:
+        """No owner gets the last thread, so a slice that cannot be short never stalls the rest."""
+        self._most_each = max(1, threads - 1)
+        self._running: Counter[object] = Counter()
         self._changed = threading.Condition()
         self._waiting: dict[Job, object] = {}  # each job and its owner, longest waiting first
         self._woken: set[Job] = set()
@@ -77,6 +81,13 @@ class Scheduler:
         self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(threads)]
         for thread in self._threads:
             thread.start()
+
+    @property
+    def crowded(self) -> bool:
+        """Whether more owners have work under way than there are cores."""
+        with self._changed:
+            waiting = {owner for job, owner in self._waiting.items() if job.due < math.inf}
+            return len(waiting | set(self._running)) > CORES
 
     def submit(self, job: Job, owner: object = None) -> None:
         with self._changed:
@@ -117,8 +128,10 @@ class Scheduler:
             owner = self._waiting.pop(job)
             self._woken.discard(job)
             self._last_turn[owner] = next(self._turns)
+            self._running[owner] += 1
         due = job.take_turn()
         with self._changed:
+            self._running -= Counter([owner])
             job.due = 0.0 if job in self._woken else due
             self._woken.discard(job)
             if not job.done:
@@ -132,8 +145,11 @@ class Scheduler:
         """Owners take turns, so one with many jobs gets no more time than one with a single job."""
         while not self._closed:
             now = time.monotonic()
-            if ready := [job for job in self._waiting if job.due <= now]:
+            free = [
+                j for j, owner in self._waiting.items() if self._running[owner] < self._most_each
+            ]
+            if ready := [job for job in free if job.due <= now]:
                 return min(ready, key=lambda job: self._last_turn.get(self._waiting[job], -1))
-            soonest = min((job.due for job in self._waiting), default=math.inf)
+            soonest = min((job.due for job in free), default=math.inf)
             self._changed.wait(None if soonest == math.inf else soonest - now)
         return None

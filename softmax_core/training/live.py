@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.progress import Work
@@ -16,10 +17,17 @@ LONGEST_SILENCE = 0.2  # seconds: a slow run shows where it is between points to
 class LiveRun(Job[Run]):
     """`result` is always the run so far. Any thread may give commands: they only leave a note."""
 
-    def __init__(self, dataset: Dataset, config: TrainConfig, seconds: float = 0.0) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        config: TrainConfig,
+        seconds: float = 0.0,
+        on_end: Callable[[Run], None] | None = None,
+    ) -> None:
         super().__init__(self._train())
         self.dataset, self.config = dataset, config
         self.seconds = seconds  # the pace: 0 is full speed
+        self.on_end = on_end
         self.paused = False
         self._stopping = False
         self._steps_asked = self._steps_given = 0
@@ -52,6 +60,8 @@ class LiveRun(Job[Run]):
 
     def stop(self) -> None:
         self._stopping = True
+        if self.result is None:  # still extracting features, so there is no model to keep
+            self.cancel()
         self.wake()
 
     def set_pace(self, seconds: float) -> None:
@@ -67,10 +77,17 @@ class LiveRun(Job[Run]):
         return self._next_due
 
     def _train(self) -> Work[Run]:
-        from softmax_core.training.trainer import Trainer  # torch loads here, off the page's time
+        # Imported here, so that torch loads on a worker's time and not on the page's.
+        from softmax_core.features.extraction import featured
+        from softmax_core.training.trainer import Trainer
 
+        yield from featured(self.dataset, self.config.features)
         # Each point costs a pass over the whole test set, so large data gets fewer of them.
-        points = 50 if self.dataset.train.inputs.size > 1_000_000 else 200
+        points = (
+            50
+            if self.dataset.train.inputs.size > 1_000_000 or self.config.features != "pixels"
+            else 200
+        )
         trainer = Trainer(self.dataset, self.config, points)
         self.result = run = trainer.result()
         shown_at = due = time.monotonic()
@@ -93,4 +110,7 @@ class LiveRun(Job[Run]):
             if trainer.status == "running":
                 yield trainer.progress
         trainer.stop()
-        return trainer.result()
+        run = trainer.result()
+        if self.on_end and run.steps:
+            self.on_end(run)
+        return run

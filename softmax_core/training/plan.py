@@ -6,15 +6,19 @@ import numpy as np
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
-from softmax_core.settings import SETTINGS, TrainConfig
+from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
 
+SCATTER = 2654435761  # 2**32 over the golden ratio: its multiples spread a subset evenly
 SMALL_PENALTY = 1e-4
 MOST_EXACT_EPOCHS = 400  # L-BFGS stops as soon as it has converged
 
 
 def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     """The same settings, with nothing left unset or automatic."""
-    defaults = {name: setting.default for name, setting in SETTINGS.items()} | {**dataset.defaults}
+    if config.features != "pixels" and not dataset.is_images:
+        raise LabError(f"The {config.features} features are only for images. Leave them unset.")
+    defaults = {name: setting.default for name, setting in SETTINGS.items()}
+    defaults |= {**dataset.defaults, **FEATURE_DEFAULTS[config.features]}
     unset = {name: defaults[name] for name, value in asdict(config).items() if value is None}
     config = replace(config, **unset)
 
@@ -49,7 +53,7 @@ def choose_rows(config: TrainConfig, targets: np.ndarray) -> tuple[np.ndarray, n
     rows = np.arange(len(targets))
     if n_train < len(targets):
         # Not the run's seed: runs that are compared must be judged on the same samples.
-        rows = np.random.RandomState(0).permutation(rows)
+        rows = np.argsort(rows.astype(np.int64) * SCATTER % 2**32)
     validation, train = np.sort(rows[:n_validation]), np.sort(rows[n_validation:][:n_train])
     if config.order == "sorted":
         train = train[np.argsort(targets[train], kind="stable")]

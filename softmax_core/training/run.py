@@ -1,12 +1,14 @@
 """What training leaves behind. A Run never changes, so any thread may read it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from softmax_core.settings import TrainConfig
+from softmax_core.digest import digest
+from softmax_core.features.feature_map import FeatureMap
+from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.training.plan import MOST_EXACT_EPOCHS
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from softmax_core.model import LinearModel
 
 Status = Literal["running", "finished", "stopped", "diverged"]
+STATUSES = get_args(Status)
 Row = dict[str, float]  # epoch, train_loss, train_accuracy, test_loss, test_accuracy, ...
 
 
@@ -32,6 +35,11 @@ class Snapshot(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
     data: str  # the data set's name
+    title: str
+    fingerprint: str
+    preparation: str  # with the next two, all that stands between a file and the linear layer
+    encoder: Any
+    features: FeatureMap | None
     classes: tuple[str, ...]
     config: TrainConfig  # resolved: nothing is unset
     n_train: int
@@ -49,6 +57,34 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({self.data!r}, {self.status}, {self.scores})"
+
+    @cached_property
+    def id(self) -> str:
+        """The same for the same run, taken to the same step."""
+        return digest(self.fingerprint, asdict(self.config), self.steps, self.weight, self.bias)[
+            :12
+        ]
+
+    @property
+    def default_name(self) -> str:
+        config = self.config
+        parts = [
+            f"lr {config.lr:g}",
+            f"batch {config.batch_size}",
+            f"epochs {round(self.scores['epoch'], 2):g}",
+        ]
+        if config.optimizer == "exact":
+            parts = []
+        # Whatever else is unusual, so that two runs seldom share a name.
+        for name, value in asdict(config).items():
+            usual = (
+                name in ("lr", "batch_size", "epochs", "engine") or value == SETTINGS[name].default
+            )
+            if not usual:
+                parts.append(
+                    value if isinstance(value, str) else f"{name.replace('_', ' ')} {value:g}"
+                )
+        return ", ".join(parts)
 
     @property
     def weight(self) -> np.ndarray:
@@ -82,6 +118,8 @@ class Run:
         from softmax_core.model import LinearModel
 
         model = LinearModel(self.weight.shape[1], len(self.weight))
+        if self.features:
+            model.features = self.features.module
         layer = {"weight": torch.tensor(self.weight), "bias": torch.tensor(self.bias)}
         model.linear.load_state_dict(layer, assign=True)
         return model.eval()

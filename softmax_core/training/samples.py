@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softmax_core.data.dataset import Split
+from softmax_core.errors import LabError
 from softmax_core.training import kernel
 
 
@@ -42,6 +43,8 @@ class Samples:
 
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
+        if weight.shape[1] != self.inputs.shape[1]:  # the kernel would read past the arrays
+            raise LabError("This model was trained on data of another shape.")
         if weight.dtype == np.float64:  # an exact solution keeps its precision
             parts = [weight @ self.floats(rows).T for rows in self.chunks()]
             return np.concatenate(parts, axis=1) + bias[:, np.newaxis]
@@ -58,3 +61,8 @@ class Samples:
         losses = np.log(np.exp(shifted).sum(axis=0)) - shifted[labels, np.arange(len(labels))]
         right = outputs.argmax(axis=0) == labels
         return {"loss": float(losses.mean(dtype=np.float64)), "accuracy": float(right.mean())}
+
+
+def outputs_for(split: Split, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """(N, outputs), by the same sums that score a run: so every page and export agrees with it."""
+    return Samples.of(split, weight.dtype).outputs(weight, bias).T

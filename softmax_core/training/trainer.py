@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.features.extraction import featured
 from softmax_core.model import LinearModel
-from softmax_core.progress import OnProgress, Progress
+from softmax_core.progress import OnProgress, Progress, Work, finish
 from softmax_core.settings import TrainConfig
 from softmax_core.training.engine import make_engine
 from softmax_core.training.plan import choose_rows, learning_rates, resolve
@@ -30,11 +31,15 @@ def train(
     stop: Event | None = None,
 ) -> Run:
     """Train at full speed, to the end or until `stop` is set."""
-    trainer = Trainer(dataset, config or TrainConfig())
+    return finish(training(dataset, config or TrainConfig(), stop), on_progress)
+
+
+def training(dataset: Dataset, config: TrainConfig, stop: Event | None = None) -> Work[Run]:
+    yield from featured(dataset, resolve(config, dataset).features)
+    trainer = Trainer(dataset, config)
     while trainer.status == "running" and not (stop and stop.is_set()):
         trainer.advance()
-        if on_progress:
-            on_progress(trainer.progress)
+        yield trainer.progress
     trainer.stop()
     return trainer.result()
 
@@ -42,16 +47,20 @@ def train(
 class Trainer:
     """A run in progress. However its steps are sliced, the same seed gives the same run."""
 
-    def __init__(self, dataset: Dataset, config: TrainConfig, points: int = 0) -> None:
-        """`points` asks for about that many points on the curve. Each epoch has at least one."""
+    def __init__(
+        self, dataset: Dataset, config: TrainConfig, points: int = 0, rows: np.ndarray | None = None
+    ) -> None:
+        """`points` asks for about that many points on the curve. Each epoch has at least one.
+
+        `rows` picks the training samples, in place of the settings that would.
+        """
         self.dataset = dataset
         self.config = config = resolve(config, dataset)
+        self.features, *splits = finish(featured(dataset, config.features))
         exact = config.optimizer == "exact"
-        samples, test = (
-            Samples.of(split, np.float64 if exact else np.float32)
-            for split in (dataset.train, dataset.test)
-        )
+        samples, test = (Samples.of(split, np.float64 if exact else np.float32) for split in splits)
         train_rows, validation_rows = choose_rows(config, dataset.train.targets)
+        train_rows = train_rows if rows is None else rows
         self.train = samples.only(train_rows)
         held_out = {"validation": samples.only(validation_rows), "test": test}
         self.held_out = {name: part for name, part in held_out.items() if len(part)}
@@ -129,6 +138,11 @@ class Trainer:
                 curve, scores, model = [*curve, tip], tip, now
         return Run(
             data=self.dataset.name,
+            title=self.dataset.title,
+            fingerprint=self.dataset.fingerprint,
+            preparation=self.dataset.preparation,
+            encoder=self.dataset.encoder,
+            features=self.features,
             classes=self.dataset.classes,
             config=self.config,
             n_train=len(self.train),

@@ -1,12 +1,14 @@
 """The `softmax-lab` command. Heavy imports wait until a command needs them."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from softmax_core.errors import LabError
-from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS
+from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION
+from softmax_ui.text import printable
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -18,10 +20,23 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Streamlit's options, written as --server.headless=true, are passed on to the app.",
     )
     parser.add_argument("--port", type=int, help="where the app listens (default: 8501)")
+    parser.add_argument(
+        "--share", action="store_true", help="serve a classroom, each visitor apart"
+    )
     commands = parser.add_subparsers(dest="command", title="commands")
 
     train = commands.add_parser("train", help="train a model and print its scores")
-    train.add_argument("--data", default="fashion-mnist", help="a built-in data set's name")
+    train.add_argument(
+        "--data",
+        default="fashion-mnist",
+        metavar="NAME|PATH",
+        help="a built-in data set, a table, or a zip or folder of pictures",
+    )
+    train.add_argument(
+        "--target", metavar="COLUMN", help="the column to predict (default: guessed)"
+    )
+    train.add_argument("--task", choices=["classify", "regress"], help="(default: guessed)")
+    train.add_argument("--test-fraction", metavar="X", help=f"{TEST_FRACTION.help} (default: 0.2)")
     train.add_argument(
         "--preset",
         choices=[*PRESETS, *REGRESSION_PRESETS],
@@ -33,7 +48,13 @@ def build_parser() -> argparse.ArgumentParser:
             metavar={str: "NAME", int: "N", float: "X"}[type(setting.default)],
             help=f"{setting.help} ({setting.allowed}; usually {setting.default})",
         )
-    train.add_argument("--json", action="store_true", help="print the result as JSON")
+    train.add_argument("--out", metavar="MODEL.safetensors", help="also write the model here")
+
+    predict = commands.add_parser("predict", help="run a saved model on pictures or tables")
+    predict.add_argument("model", metavar="MODEL", help="a .safetensors file from Softmax Lab")
+    predict.add_argument("files", metavar="FILE", nargs="+", help="pictures, or tables of new rows")
+    for command in (train, predict):
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser
 
 
@@ -49,7 +70,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return import_module(f"{__name__}.{args.command or 'launch'}").run(args)
     except LabError as error:
-        print(f"softmax-lab: {error}", file=sys.stderr)
+        print(printable(f"softmax-lab: {error}"), file=sys.stderr)
         return BAD_INPUT
+    except BrokenPipeError:  # as after `| head`: the reader has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except KeyboardInterrupt:
         return INTERRUPTED

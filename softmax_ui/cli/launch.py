@@ -1,11 +1,14 @@
 """`softmax-lab`: open the app, from any folder."""
 
+import socket
 from argparse import Namespace
 from pathlib import Path
 
 from streamlit.web import cli
 
 from softmax_core.errors import LabError
+
+VIRTUAL = ("br", "docker", "tailscale", "tun", "utun", "vbox", "veth", "virbr", "vmnet", "wg")
 
 
 def app_path() -> Path:
@@ -15,8 +18,32 @@ def app_path() -> Path:
     return installed if installed.exists() else root / "app.py"
 
 
+def room_addresses() -> list[str]:
+    """This machine's addresses, with those of containers and tunnels last."""
+    import psutil
+
+    up, found = psutil.net_if_stats(), []
+    for interface, addresses in psutil.net_if_addrs().items():
+        for each in addresses:
+            usable = each.family == socket.AF_INET and not each.address.startswith(
+                ("127.", "169.254.")
+            )
+            if usable and interface in up and up[interface].isup:
+                found.append((interface.lower().startswith(VIRTUAL), each.address))
+    return [address for _, address in sorted(found, key=lambda pair: pair[0])]
+
+
 def run(args: Namespace) -> int:
     if args.port is not None and not 0 < args.port < 2**16:
         raise LabError(f"The port must be from 1 to 65535, not {args.port}.")
     port = [f"--server.port={args.port}"] if args.port else []
-    return cli.main(["run", str(app_path()), *port, *args.streamlit], prog_name="streamlit")
+    sharing = []
+    if args.share:
+        first, *others = room_addresses() or ["localhost"]
+        print("Sharing with your network. Hand out the URL below: each visitor's work is private.")
+        if others:
+            print(f"If it does not work, this machine is also at {', '.join(others)}.")
+        # Naming the address also keeps Streamlit from asking the internet what it is.
+        sharing = ["--server.address=0.0.0.0", f"--browser.serverAddress={first}"]
+    options = [*port, *sharing, *args.streamlit]
+    return cli.main(["run", str(app_path()), *options], prog_name="streamlit")

@@ -41,8 +41,7 @@ def show() -> None:
         for name in controls.MAIN:
             controls.slider(bench, name)
     with right:
-        controls.transport(bench)
-        live_panel.stream(bench, draw)
+        live_panel.show(bench, draw)
 
 
 def _plane(dataset: Dataset, run: Run | None) -> Figure:

@@ -1,0 +1,13 @@
+"""Compare: saved runs side by side, sweeps over settings, and ready-made experiments."""
+
+import streamlit as st
+
+from softmax_ui.choices import section
+from softmax_ui.compare import saved, sweeps
+
+SECTIONS = {"saved-runs": saved.show, "sweep": sweeps.by_hand, "experiments": sweeps.ready_made}
+
+st.title("Compare runs", anchor=False)
+name = section("compare section", SECTIONS)
+with st.container(key=name):
+    SECTIONS[name]()

@@ -1,0 +1,25 @@
+"""Try it: give the model something that it has never seen."""
+
+import streamlit as st
+
+from softmax_core.errors import LabError
+from softmax_ui import session
+from softmax_ui.choices import section
+from softmax_ui.current_model import pick_run
+from softmax_ui.trying import pictures, rows
+
+FOR_IMAGES = {
+    "draw": pictures.draw,
+    "upload-photos": pictures.photos,
+    "paint-on-a-test-image": pictures.paint,
+    "pixel-table": rows.from_file,
+}
+FOR_TABLES = {"type-a-row": rows.typed, "upload-a-table": rows.from_file}
+
+run = pick_run(session.open_bench(), "Try the model", classifiers_only=False)
+if not run.preparation:
+    raise LabError("This model was trained on bare arrays in Python, so it cannot read files.")
+ways = FOR_TABLES if run.encoder else FOR_IMAGES
+name = section("try rows" if run.encoder else "try images", ways)
+with st.container(key=name):
+    ways[name](run)

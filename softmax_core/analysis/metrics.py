@@ -1,0 +1,70 @@
+"""Scores that say more than accuracy does."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from softmax_core.analysis.predictions import Predictions
+from softmax_core.data.dataset import Dataset
+
+
+class ClassScores(NamedTuple):
+    precision: np.ndarray
+    recall: np.ndarray
+    f1: np.ndarray
+    support: np.ndarray
+
+
+def class_scores(confusion: np.ndarray) -> ClassScores:
+    """A score with nothing to divide by is 0."""
+    right, true, predicted = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
+    precision, recall = right / np.maximum(predicted, 1), right / np.maximum(true, 1)
+    return ClassScores(precision, recall, 2 * right / np.maximum(true + predicted, 1), true)
+
+
+def most_confused(confusion: np.ndarray, most: int) -> list[tuple[int, int, int]]:
+    """(true class, predicted class, count), commonest first."""
+    mistakes = confusion - np.diag(np.diag(confusion))
+    cells = np.argsort(-mistakes, axis=None, kind="stable")[:most]
+    found = [(*divmod(int(cell), len(confusion)), int(mistakes.flat[cell])) for cell in cells]
+    return [each for each in found if each[2]]
+
+
+class Reliability(NamedTuple):
+    """For each bin of confidence that holds any samples."""
+
+    confidence: np.ndarray
+    accuracy: np.ndarray
+    samples: np.ndarray
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error: the mean gap between confidence and accuracy."""
+        return float(np.average(np.abs(self.confidence - self.accuracy), weights=self.samples))
+
+
+def reliability(predictions: Predictions, bins: int = 10) -> Reliability:
+    which = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], predictions.confidence)
+    count = np.bincount(which)
+    sure, right = (
+        np.bincount(which, each) for each in (predictions.confidence, predictions.correct)
+    )
+    used = count > 0
+    return Reliability(sure[used] / count[used], right[used] / count[used], count[used])
+
+
+def above_threshold(predictions: Predictions, threshold: float) -> tuple[float, float]:
+    """If the model answers only when this sure: the share answered, and the accuracy on those."""
+    answered = predictions.confidence >= threshold
+    accuracy = predictions.correct[answered].mean() if answered.any() else np.nan
+    return float(answered.mean()), float(accuracy)
+
+
+def baseline(dataset: Dataset) -> dict[str, float] | None:
+    """The test score of always giving the training set's commonest class, or its mean."""
+    train, test = dataset.train.targets, dataset.test.targets
+    if not len(test):
+        return None
+    if dataset.classes:
+        return {"accuracy": float(np.mean(test == np.bincount(train.astype(np.intp)).argmax()))}
+    return {"rmse": float(np.sqrt(np.mean((test - train.mean()) ** 2)))}

@@ -1,0 +1,37 @@
+"""How much of a score, or of a gap between two scores, could be the luck of the test set."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+Z_95 = 1.959964
+
+
+def accuracy_interval(accuracy: float, n: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which stays sensible for few samples and near 0 or 1."""
+    shrink = 1 + Z_95**2 / n
+    centre = (accuracy + Z_95**2 / (2 * n)) / shrink
+    half = Z_95 * math.sqrt(max(accuracy * (1 - accuracy), 0) / n + (Z_95 / (2 * n)) ** 2) / shrink
+    return max(centre - half, 0), min(centre + half, 1)
+
+
+class PairedTest(NamedTuple):
+    only_first: int  # samples that the first model alone got right
+    only_second: int
+    p_value: float
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.p_value < 0.05
+
+
+def paired_test(first_right: np.ndarray, second_right: np.ndarray) -> PairedTest:
+    """McNemar's exact test: if the models were equally good, each dispute would be a coin toss."""
+    first, second = (
+        int((first_right & ~second_right).sum()),
+        int((second_right & ~first_right).sum()),
+    )
+    n, k = first + second, np.arange(1, min(first, second) + 1)
+    log_ways = np.append(0, np.cumsum(np.log((n - k + 1) / k)))  # log of n choose 0, 1, 2, ...
+    return PairedTest(first, second, min(1.0, 2 * float(np.exp(log_ways - n * math.log(2)).sum())))

@@ -1,0 +1,29 @@
+"""One file from the network into memory, with progress, a time-out and a size limit."""
+
+from softmax_core.errors import LabError
+from softmax_core.progress import Progress, Work
+
+TIMEOUT = 10  # seconds of silence before a server is given up
+
+
+def download(url: str, task: str, most_bytes: int) -> Work[bytes]:
+    """A failure's message completes a sentence that starts with the server's name."""
+    import requests
+
+    yield Progress(task, 0.0)
+    received = bytearray()
+    try:
+        with requests.get(url, stream=True, timeout=TIMEOUT) as response:
+            if not response.ok:
+                raise LabError(f"answered {response.status_code}")
+            expected = response.raw.length_remaining or most_bytes
+            for chunk in response.iter_content(1 << 16):
+                received += chunk
+                if len(received) > most_bytes:
+                    raise LabError("sent too much")
+                yield Progress(task, min(len(received) / expected, 1.0))
+    except requests.Timeout:
+        raise LabError("timed out") from None
+    except requests.RequestException:
+        raise LabError("broke off" if received else "could not be reached") from None
+    return bytes(received)

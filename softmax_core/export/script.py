@@ -1,0 +1,128 @@
+"""A short PyTorch script that repeats a run. Only our own names and checked numbers go into it."""
+
+from softmax_core.data.builtin import FULL, SAMPLE, TITLES
+from softmax_core.data.sources import SOURCES
+from softmax_core.errors import LabError
+from softmax_core.training.plan import SCATTER, split_sizes
+from softmax_core.training.run import Run
+
+_START = '''"""Softmax regression on {title}, as trained in Softmax Lab."""
+
+import torch
+from torch import nn
+from torchvision import datasets
+
+
+def load(train):
+    data = datasets.{source}("data", train=train, download=True)
+    x, y = data.data / 255, data.targets
+{cut}    return x, y
+
+
+x_train, y_train = load(train=True)
+x_test, y_test = load(train=False)
+{subset}
+torch.manual_seed({seed})
+layer = nn.Linear(28 * 28, 10)
+nn.init.normal_(layer.weight, std=0.01)
+nn.init.zeros_(layer.bias)
+model = nn.Sequential(nn.Flatten(), layer)
+loss_of = nn.CrossEntropyLoss()
+'''
+_CUT = """    # The sample is the first images of each class.
+    each = 800 if train else 200
+    keep = torch.cat([(y == k).nonzero()[:each, 0] for k in range(10)]).sort()[0]
+    x, y = x[keep], y[keep]
+"""
+_SUBSET = """
+# The run used only part of the training set, spread evenly through it.
+scattered = (torch.arange(len(y_train)) * {scatter} % 2**32).argsort()
+keep = scattered[{start}:{end}].sort()[0]
+x_train, y_train = x_train[keep], y_train[keep]
+"""
+_LOOP = """\
+groups = [{{"params": [layer.weight], "weight_decay": {decay}}}, {{"params": [layer.bias]}}]
+optimizer = torch.optim.{optimizer}
+{schedule}
+for epoch in range(1, {epochs} + 1):
+    total_loss = right = seen = 0
+    batches = {order}.split({batch_size})
+    for batch in batches{stop}:
+        logits = model(x_train[batch])
+        loss = loss_of(logits, y_train[batch])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+{schedule_step}        total_loss += loss.item() * len(batch)
+        right += (logits.argmax(dim=1) == y_train[batch]).sum().item()
+        seen += len(batch)
+    print(f"epoch {{epoch}}: train loss {{total_loss / seen:.4f}}, accuracy {{right / seen:.4f}}")
+"""
+_EXACT = """model, x_train, x_test = model.double(), x_train.double(), x_test.double()
+optimizer = torch.optim.LBFGS(model.parameters(), max_iter=5000, line_search_fn="strong_wolfe")
+
+
+def objective():
+    optimizer.zero_grad()
+    loss = loss_of(model(x_train), y_train) + {decay} / 2 * layer.weight.square().sum()
+    loss.backward()
+    return loss
+
+
+optimizer.step(objective)
+"""
+_END = """
+with torch.no_grad():
+    logits = model(x_test)
+accuracy = (logits.argmax(dim=1) == y_test).float().mean()
+print(f"test loss {loss_of(logits, y_test):.4f}, accuracy {accuracy:.4f}")
+"""
+_ORDERS = {
+    "shuffled": "torch.randperm(len(y_train))",
+    "fixed": "torch.arange(len(y_train))",
+    "sorted": "y_train.argsort(stable=True)",
+}
+
+
+def has_script(run: Run) -> bool:
+    return run.data in TITLES and run.config.features == "pixels"
+
+
+def training_script(run: Run) -> str:
+    if not has_script(run):
+        raise LabError("A script can be written only for built-in images with the pixels features.")
+    config, is_sample = run.config, run.data == SAMPLE
+    available = 8_000 if is_sample else 60_000
+    n_train, skipped = split_sizes(config, available)
+    subset = _SUBSET.format(scatter=SCATTER, start=skipped, end=skipped + n_train)
+    start = _START.format(
+        title=TITLES[run.data],
+        source=SOURCES[FULL if is_sample else run.data].torchvision_name,
+        cut=_CUT if is_sample else "",
+        subset=subset if n_train < available else "",
+        seed=config.seed,
+    )
+    exact = config.optimizer == "exact"
+    return start + (_EXACT.format(decay=config.weight_decay) if exact else _loop(run)) + _END
+
+
+def _loop(run: Run) -> str:
+    config, cosine = run.config, run.config.schedule == "cosine"
+    per_epoch = max(1, run.total_steps // config.epochs)
+    optimizers = {
+        "sgd": f"SGD(groups, lr={config.lr}, momentum={config.momentum})",
+        "adam": f"Adam(groups, lr={config.lr})",
+    }
+    schedule = (
+        f"schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, {run.total_steps})\n"
+    )
+    return _LOOP.format(
+        decay=config.weight_decay,
+        optimizer=optimizers[config.optimizer],
+        schedule=schedule if cosine else "",
+        schedule_step="        schedule.step()\n" if cosine else "",
+        epochs=-(-run.steps // per_epoch),
+        order=_ORDERS[config.order],
+        batch_size=config.batch_size,
+        stop=f"[: {run.steps} - (epoch - 1) * len(batches)]" if run.steps % per_epoch else "",
+    )

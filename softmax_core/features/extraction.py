@@ -1,0 +1,108 @@
+"""Images to features. It is done once for each data set, so that later runs start at once."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from softmax_core.data.dataset import Dataset, Split
+from softmax_core.features.feature_map import FeatureMap
+from softmax_core.features.patches import fit_patches
+from softmax_core.features.resnet import fit_resnet
+from softmax_core.progress import Progress, Work, once
+
+IMAGES_PER_SLICE = {"patches": 256, "resnet18": 4}
+MOST_CACHED_BYTES = 2_000_000_000  # over all data sets: the oldest are dropped to make room
+
+_cached: weakref.WeakKeyDictionary[Dataset, int] = weakref.WeakKeyDictionary()
+_cached_lock = threading.Lock()
+
+
+class Featured(NamedTuple):
+    """A data set as the linear layer sees it."""
+
+    features: FeatureMap | None
+    train: Split
+    test: Split
+
+
+def featured(dataset: Dataset, name: str) -> Work[Featured]:
+    if name == "pixels":
+        return Featured(None, dataset.train, dataset.test)
+    fit = _fit_patches if name == "patches" else _fit_resnet
+    features = yield from once(dataset.cache, ("features", name), lambda: fit(dataset))
+    train = yield from features_of(dataset, "train", features)
+    return Featured(features, train, (yield from features_of(dataset, "test", features)))
+
+
+def features_of(dataset: Dataset, part: str, features: FeatureMap | None) -> Work[Split]:
+    """The "train" or "test" split under a feature map, which may come from a saved run."""
+    split: Split = getattr(dataset, part)
+    if features is None:
+        return split
+
+    def work() -> Work[Split]:
+        _make_room(dataset, 4 * len(split) * features.module.size)
+        return transform(split, features, f"Extracting {features.name} from the {part} images")
+
+    return (yield from once(dataset.cache, ("features", features.id, part), work))
+
+
+def transform(split: Split, features: FeatureMap | None, task: str) -> Work[Split]:
+    """The same without the cache, for images that belong to no data set."""
+    if features is None:
+        return split
+    rows = yield from _extract(split, features.name, features.module, features.module.size, task)
+    return Split(rows, split.targets)
+
+
+def model_images(split: Split, name: str, rows: slice | np.ndarray) -> np.ndarray:
+    """The uint8 images that these features start from: ResNet takes colour where there is some."""
+    if name == "resnet18" and split.originals is not None:
+        from softmax_core.data.thumbnails import photo_batch
+
+        return photo_batch(split.originals[rows])
+    return split.inputs[rows]
+
+
+def _extract(split: Split, name: str, module: Callable, size: int, task: str) -> Work[np.ndarray]:
+    result, step = np.empty((len(split), size), np.float32), IMAGES_PER_SLICE[name]
+    for start in range(0, len(split), step):
+        rows = slice(start, start + step)
+        result[rows] = module(torch.tensor(model_images(split, name, rows)) / 255).numpy()
+        yield Progress(task, min((start + step) / len(split), 1.0))
+    return result
+
+
+def _fit_patches(dataset: Dataset) -> Work[FeatureMap]:
+    return FeatureMap.of("patches", (yield from fit_patches(dataset.train.inputs)))
+
+
+def _fit_resnet(dataset: Dataset) -> Work[FeatureMap]:
+    """Standardising takes a slow pass over the training images, so its result is kept as well."""
+    module = yield from fit_resnet()
+    task = "Extracting resnet18 from the train images"
+    raw = torch.from_numpy(
+        (yield from _extract(dataset.train, "resnet18", module.raw, module.size, task))
+    )
+    module.standardise_on(raw)
+    features = FeatureMap.of("resnet18", module)
+
+    def standardised() -> Work[Split]:
+        yield Progress(task, 1.0)
+        return Split(module.standardise(raw).numpy(), dataset.train.targets)
+
+    yield from once(dataset.cache, ("features", features.id, "train"), standardised)
+    return features
+
+
+def _make_room(dataset: Dataset, size: int) -> None:
+    with _cached_lock:
+        _cached[dataset] = _cached.pop(dataset, 0) + size
+        for other in list(_cached)[:-1]:
+            if sum(_cached.values()) > MOST_CACHED_BYTES:
+                other.cache.clear()
+                del _cached[other]

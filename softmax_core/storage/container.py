@@ -1,0 +1,72 @@
+"""The wrapping of everything that we store: safetensors arrays, a JSON record and a checksum."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from softmax_core.digest import digest
+from softmax_core.errors import LabError
+
+VERSION = 1
+Arrays = Mapping[str, np.ndarray]
+
+
+def pack(kind: str, record: Mapping[str, Any], arrays: Arrays) -> bytes:
+    text = json.dumps(record, allow_nan=False)
+    arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    about = {"format": f"softmax-lab-{kind}", "version": str(VERSION), "record": text}
+    return safetensors.numpy.save(arrays, about | {"sha256": _checksum(text, arrays)})
+
+
+def unpack(kind: str, content: bytes, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    try:
+        about = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
+        ours = about["format"] == f"softmax-lab-{kind}"
+    except (ValueError, KeyError, TypeError, RecursionError):
+        ours = False
+    if not ours:
+        raise LabError(
+            f"{name} is not a Softmax Lab {kind} file, or is damaged at its start. "
+            f"Use a .safetensors file that Softmax Lab saved."
+        )
+    with damage_reported(name):
+        if int(about["version"]) > VERSION:
+            raise LabError(f"{name} was saved by a newer Softmax Lab. Upgrade to open it.")
+        arrays = safetensors.numpy.load(content)
+        require(about["sha256"] == _checksum(about["record"], arrays))
+        return json.loads(about["record"]), arrays
+
+
+def require(condition: object) -> None:
+    """For use inside `damage_reported`."""
+    if not condition:
+        raise ValueError
+
+
+@contextmanager
+def damage_reported(name: str) -> Iterator[None]:
+    """Files come from anywhere, so any surprise while one is read becomes a plain refusal."""
+    surprises = (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    )
+    try:
+        yield
+    except LabError:
+        raise
+    except (SafetensorError, *surprises):
+        raise LabError(f"{name} is damaged or incomplete. Save or copy it again.") from None
+
+
+def _checksum(text: str, arrays: Arrays) -> str:
+    names = sorted(arrays)
+    return digest(text, names, *(arrays[name] for name in names))

@@ -1,0 +1,120 @@
+"""A run as one .safetensors file, and back."""
+
+import math
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from softmax_core.data.dataset import PREPARATIONS
+from softmax_core.errors import LabError
+from softmax_core.features.feature_map import FeatureMap
+from softmax_core.files import read_limited, write_atomically
+from softmax_core.settings import TrainConfig
+from softmax_core.storage.container import Arrays, damage_reported, pack, require, unpack
+from softmax_core.training.run import STATUSES, Row, Run, Snapshot
+
+MAX_BYTES = 200_000_000  # ResNet-18, the largest part that a model can have, is 45 MB
+
+# The fields that are stored as they are, and the JSON type of each.
+_PLAIN: dict[str, Any] = {
+    **dict.fromkeys(["data", "title", "fingerprint", "preparation", "status"], str),
+    **dict.fromkeys(["n_train", "n_test", "steps", "total_steps"], int),
+    **dict.fromkeys(["test_variance", "seconds"], (int, float)),
+    "unstable": bool,
+}
+
+
+def save_model(run: Run, path: str | os.PathLike) -> None:
+    try:
+        write_atomically(Path(path), model_bytes(run))
+    except OSError as error:
+        raise LabError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def load_model(path: str | os.PathLike) -> Run:
+    """The run that was saved, with its final weights but not the snapshots along the way."""
+    return read_model(read_limited(Path(path), MAX_BYTES), Path(path).name)
+
+
+def model_bytes(run: Run) -> bytes:
+    """The arrays are named as in `run.model.state_dict()`."""
+    state = run.features.state if run.features else {}
+    return pack_run(run, {f"features.{key}": value for key, value in state.items()})
+
+
+def pack_run(run: Run, more_arrays: Arrays) -> bytes:
+    record = {
+        name: getattr(run, name) for name in [*_PLAIN, "classes", "epochs", "curve", "scores"]
+    }
+    record |= {"config": asdict(run.config), "encoder": run.encoder and run.encoder.to_json()}
+    arrays = {"linear.weight": run.weight, "linear.bias": run.bias, **more_arrays}
+    return pack("model", record, arrays)
+
+
+def read_model(content: bytes, name: str, features: FeatureMap | None = None) -> Run:
+    """`features` stands in for the file's own, as saved runs share one copy of theirs."""
+    record, arrays = unpack("model", content, name)
+    with damage_reported(name):
+        require(all(np.isfinite(array).all() for array in arrays.values()))
+        require(all(isinstance(record[field], kind) for field, kind in _PLAIN.items()))
+        config, scores = TrainConfig(**record["config"]), _row(record["scores"])
+        if config.features != "pixels" and not features:
+            ours = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith("features.")}
+            features = FeatureMap(config.features, ours)
+            require(features.module.size == arrays["linear.weight"].shape[1])
+        earlier = (arrays.get(f"snapshots.{part}", ()) for part in Snapshot._fields)
+        final = Snapshot(scores["epoch"], arrays["linear.weight"], arrays["linear.bias"])
+        run = Run(
+            **{field: record[field] for field in _PLAIN},
+            classes=tuple(record["classes"]),
+            config=config,
+            features=features,
+            encoder=read_encoder(record["encoder"]),
+            epochs=tuple(map(_row, record["epochs"])),
+            curve=tuple(map(_row, record["curve"])),
+            scores=scores,
+            snapshots=(
+                *(Snapshot(float(e), w, b) for e, w, b in zip(*earlier, strict=True)),
+                final,
+            ),
+        )
+        _check(run)
+    return run
+
+
+def read_encoder(stored: Any) -> Any:
+    if stored is None:
+        return None
+    from softmax_core.data.tables import TableEncoder
+
+    return TableEncoder.from_json(stored)
+
+
+def _row(stored: dict) -> Row:
+    require(all(map(math.isfinite, [stored["epoch"], stored["train_loss"], *stored.values()])))
+    return stored
+
+
+def _check(run: Run) -> None:
+    """The parts must fit each other: the kernel would read past arrays that do not."""
+    outputs, inputs = run.weight.shape
+    require(all(isinstance(name, str) for name in run.classes) and len(run.classes) != 1)
+    require(outputs == (len(run.classes) or 1) and inputs > 0)
+    require(run.weight.dtype in (np.float32, np.float64) and run.bias.dtype == run.weight.dtype)
+    require(
+        all(
+            s.weight.shape == (outputs, inputs) and s.bias.shape == (outputs,)
+            for s in run.snapshots
+        )
+    )
+    require(None not in asdict(run.config).values() and run.status in STATUSES)
+    require(0 <= run.steps <= run.total_steps > 0 and run.curve and run.n_test >= 0)
+    require(run.scores.get("test_loss", 0) >= 0 and (run.test or not run.n_test))
+    require(run.preparation in PREPARATIONS and (run.preparation == "table") == bool(run.encoder))
+    if run.encoder:
+        require(len(run.encoder.feature_names) == inputs and not run.features)
+    elif run.preparation:
+        require(run.classes and (run.features or inputs == 28 * 28))

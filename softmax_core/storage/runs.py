@@ -1,0 +1,197 @@
+"""Saved runs, in one SQLite file that the app and the command line can both write at once."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from softmax_core.errors import LabError
+from softmax_core.features.feature_map import FeatureMap
+from softmax_core.files import set_aside
+from softmax_core.storage.container import pack, unpack
+from softmax_core.storage.model_file import pack_run, read_model
+from softmax_core.training.run import Run, Snapshot
+
+VERSION = 1
+MAX_NAME = 100
+# The bulky parts have tables of their own, so that listing runs never reads them.
+SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS runs (
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, name TEXT NOT NULL, saved REAL NOT NULL,
+    data TEXT NOT NULL, title TEXT NOT NULL, classes INTEGER NOT NULL, status TEXT NOT NULL,
+    n_test INTEGER NOT NULL, test TEXT NOT NULL, config TEXT NOT NULL, features TEXT
+);
+CREATE TABLE IF NOT EXISTS models (id TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS features (id TEXT PRIMARY KEY, content BLOB NOT NULL);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Entry(NamedTuple):
+    """A run's line in a list."""
+
+    id: str
+    name: str
+    saved: float  # seconds since 1970, or 0 if it is not saved
+    data: str
+    title: str
+    classes: int
+    status: str
+    n_test: int
+    test: dict[str, float] | None
+
+    @classmethod
+    def of(cls, run: Run, name: str = "", saved: float = 0) -> "Entry":
+        status = "unstable" if run.unstable and run.status != "diverged" else run.status
+        about = run.data, run.title, len(run.classes), status, run.n_test, run.test
+        return cls(run.id, _tidy(name) or run.default_name, saved, *about)
+
+
+class RunStore:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "runs.sqlite"
+        self.notice = ""  # set once a damaged store has been moved aside
+
+    def save(self, run: Run, name: str = "") -> None:
+        """The same run to the same step is stored once."""
+        earlier = zip(Snapshot._fields, zip(*run.snapshots[:-1], strict=True), strict=False)
+        content = pack_run(run, {f"snapshots.{part}": np.array(each) for part, each in earlier})
+        entry, features = Entry.of(run, name, time.time()), run.features
+        row = (*entry[:-1], json.dumps(entry.test), json.dumps(asdict(run.config)))
+        with self._connection("The run could not be saved") as db:
+            db.execute(
+                "INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*row, features and features.id),
+            )
+            db.execute("INSERT OR IGNORE INTO models VALUES (?, ?)", (run.id, content))
+            if features and not _content(db, "features", features.id, "1"):
+                packed = pack("features", {"name": features.name}, features.state)
+                db.execute("INSERT INTO features VALUES (?, ?)", (features.id, packed))
+
+    def load(self, id: str) -> Run | None:
+        with self._connection("The run could not be opened") as db:
+            db.execute("BEGIN")  # so that no one deletes it between these reads
+            row = db.execute("SELECT features FROM runs WHERE id = ?", (id,)).fetchone()
+            if row is None:
+                return None
+            model, packed = _content(db, "models", id), _content(db, "features", row[0])
+        features = None
+        if packed:
+            record, state = unpack("features", packed, "The saved run")
+            features = FeatureMap(record["name"], state)
+        return read_model(model, "The saved run", features)
+
+    def entries(
+        self, search: str = "", limit: int = -1, offset: int = 0, **equal: str
+    ) -> list[Entry]:
+        """Newest first. `equal` names columns and the values that they must have."""
+        where, values = _filter(search, equal)
+        query = f"SELECT {', '.join(Entry._fields)} FROM runs {where} ORDER BY number DESC"
+        rows = self._read(f"{query} LIMIT ? OFFSET ?", (*values, limit, offset))
+        return [Entry._make((*row[:-1], json.loads(row[-1]))) for row in rows]
+
+    def entry(self, id: str) -> Entry | None:
+        return next(iter(self.entries(id=id)), None)
+
+    def count(self, search: str = "", **equal: str) -> int:
+        where, values = _filter(search, equal)
+        return sum(n for (n,) in self._read(f"SELECT count(*) FROM runs {where}", values))
+
+    def rename(self, id: str, name: str) -> None:
+        if not _tidy(name):
+            raise LabError("A run needs a name. Type one.")
+        with self._connection("The run could not be renamed") as db:
+            db.execute("UPDATE runs SET name = ? WHERE id = ?", (_tidy(name), id))
+
+    def delete(self, id: str) -> None:
+        with self._connection("The run could not be deleted") as db:
+            db.execute("DELETE FROM runs WHERE id = ?", (id,))
+            db.execute("DELETE FROM models WHERE id = ?", (id,))
+            db.execute(
+                "DELETE FROM features WHERE id NOT IN (SELECT ifnull(features, '') FROM runs)"
+            )
+
+    def _read(self, query: str, values: tuple) -> list[tuple]:
+        """A store that cannot be read must not take the pages down with it."""
+        try:
+            if self.path.exists():
+                with self._connection("Saved runs cannot be listed") as db:
+                    return db.execute(query, values).fetchall()
+        except (LabError, OSError) as error:
+            self.notice = str(error)
+        return []
+
+    @contextmanager
+    def _connection(self, failure: str) -> Iterator[sqlite3.Connection]:
+        """One transaction: a kill or a full disk leaves all of it or none."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(self._open(failure)) as db, db:
+                yield db
+        except (sqlite3.Error, OSError) as error:
+            if _is_damage(error):
+                self._set_aside()
+                raise LabError(f"{failure}. {self.notice}") from None
+            cause = getattr(error, "strerror", None) or error
+            raise LabError(
+                f"{failure}: {cause}. Check that {self.path.parent} can be written and has room, "
+                "or point SOFTMAX_LAB_HOME at a folder that does."
+            ) from None
+
+    def _open(self, failure: str) -> sqlite3.Connection:
+        db = sqlite3.connect(self.path, timeout=15, isolation_level="IMMEDIATE")
+        try:
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise LabError(
+                    f"{failure}: a newer Softmax Lab wrote {self.path}. Upgrade to use it."
+                )
+            db.execute("SELECT count(*) FROM sqlite_master")
+            if version == 0:
+                db.executescript(SCHEMA)
+        except (sqlite3.Error, LabError) as error:
+            db.close()
+            if not _is_damage(error):
+                raise
+            self._set_aside()
+            return self._open(failure)
+        return db
+
+    def _set_aside(self) -> None:
+        try:
+            kept = set_aside(self.path)
+        except OSError as error:
+            raise LabError(
+                f"{self.path} is damaged and cannot be moved: {error.strerror}."
+            ) from None
+        self.notice = f"The store of saved runs was damaged. It is set aside as {kept}."
+
+
+def _is_damage(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _content(db: sqlite3.Connection, table: str, id: str | None, what: str = "content") -> bytes:
+    row = db.execute(f"SELECT {what} FROM {table} WHERE id = ?", (id,)).fetchone()
+    return row[0] if row else b""
+
+
+def _filter(search: str, equal: dict[str, str]) -> tuple[str, tuple]:
+    """Only our own column names go into the SQL. What users type is bound."""
+    tests = [f"{column} = ?" for column in equal]
+    tests += ["instr(lower(name || ' ' || title), lower(?))"] * len(search.split())
+    return f"WHERE {' AND '.join(tests)}" if tests else "", (*equal.values(), *search.split())
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())[:MAX_NAME]

@@ -1,0 +1,135 @@
+"""Users' data sets, kept as they were understood, so that no later reader can change them."""
+
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from softmax_core.data.dataset import Dataset, Split
+from softmax_core.errors import LabError
+from softmax_core.files import set_aside, write_atomically
+from softmax_core.storage.container import damage_reported, pack, unpack
+from softmax_core.storage.model_file import read_encoder
+
+_TEXTS = ("name", "title", "target", "preparation")
+_LISTS = ("classes", "columns", "notes", "warnings")
+
+
+class Upload(NamedTuple):
+    name: str
+    title: str
+    target: str
+    classes: int  # 0 for regression
+    samples: int
+    size: int  # bytes on disk
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Upload":
+        samples = sum(map(len, dataset.splits))
+        return cls(dataset.name, dataset.title, dataset.target, len(dataset.classes), samples, 0)
+
+
+def is_upload(name: str) -> bool:
+    return bool(re.fullmatch(r"own-[0-9a-f]{12}", name))
+
+
+class UploadStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / "datasets"
+
+    def save(self, dataset: Dataset) -> None:
+        record: dict[str, Any] = {field: getattr(dataset, field) for field in (*_TEXTS, *_LISTS)}
+        record["defaults"] = dict(dataset.defaults)
+        record["encoder"] = dataset.encoder and dataset.encoder.to_json()
+        record["samples"] = Upload.of(dataset).samples
+        try:
+            if not self._path(dataset.name).exists():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                arrays = _arrays("train", dataset.train) | _arrays("test", dataset.test)
+                write_atomically(self._path(dataset.name), pack("dataset", record, arrays))
+        except OSError as error:
+            raise LabError(
+                f"{dataset.title} could not be kept in {self.folder}: {error.strerror}. "
+                "It works for now, but must be read again next time."
+            ) from None
+
+    def load(self, name: str) -> Dataset:
+        try:
+            content = self._path(name).read_bytes()
+        except OSError:
+            raise LabError(f"There is no data set {name} here. Add its file again.") from None
+        label = f"The kept copy of data set {name}"
+        try:
+            record, arrays = unpack("dataset", content, label)
+        except LabError as error:
+            if "damaged" not in str(error):
+                raise
+            set_aside(self._path(name))
+            raise LabError(f"{label} was damaged, and is set aside. Add its file again.") from None
+        with damage_reported(label):
+            fields: dict[str, Any] = {field: record[field] for field in _TEXTS}
+            fields |= {field: tuple(record[field]) for field in _LISTS}
+            return Dataset(
+                train=_split("train", arrays),
+                test=_split("test", arrays),
+                defaults=record["defaults"],
+                encoder=read_encoder(record["encoder"]),
+                **fields,
+            )
+
+    def entries(self) -> list[Upload]:
+        """Newest first. Only the start of each file is read."""
+        found = []
+        for path in self.folder.glob("own-*.safetensors"):
+            try:
+                with safe_open(path, "numpy") as file:
+                    record, stat = json.loads(file.metadata()["record"]), path.stat()
+                about = record["title"], record["target"], len(record["classes"]), record["samples"]
+                found.append((stat.st_mtime, Upload(path.stem, *about, stat.st_size)))
+            except (OSError, SafetensorError, ValueError, LookupError, TypeError):
+                found.append((0, Upload(path.stem, f"{path.stem} (damaged)", "", 2, 0, 0)))
+        return [upload for _, upload in sorted(found, reverse=True)]
+
+    def delete(self, name: str) -> None:
+        try:
+            self._path(name).unlink(missing_ok=True)
+        except OSError as error:
+            raise LabError(f"The data set could not be deleted: {error.strerror}.") from None
+
+    def _path(self, name: str) -> Path:
+        """Names arrive in URLs and model files, and must never lead out of this folder."""
+        if not is_upload(name):
+            raise LabError(f"{name!r} is not the name of a kept data set.")
+        return self.folder / f"{name}.safetensors"
+
+
+def _arrays(part: str, split: Split) -> dict[str, np.ndarray]:
+    arrays, originals = {"inputs": split.inputs, "targets": split.targets}, split.originals
+    if isinstance(originals, np.ndarray):
+        pieces = [piece for name, content in originals for piece in (name.encode(), content)]
+        arrays["photos"] = np.frombuffer(b"".join(pieces), np.uint8)
+        arrays["photo_ends"] = np.cumsum([len(piece) for piece in pieces], dtype=np.int64)
+    elif originals is not None:
+        arrays["rows"] = np.frombuffer(originals.to_parquet(), np.uint8)
+    return {f"{part}.{name}": array for name, array in arrays.items()}
+
+
+def _split(part: str, arrays: dict[str, np.ndarray]) -> Split:
+    originals: Any = None
+    if f"{part}.photos" in arrays:
+        from softmax_core.data.thumbnails import Photo
+
+        pieces = [
+            p.tobytes() for p in np.split(arrays[f"{part}.photos"], arrays[f"{part}.photo_ends"])
+        ]
+        pairs = zip(pieces[:-1:2], pieces[1::2], strict=True)
+        originals = np.fromiter((Photo(name.decode(), content) for name, content in pairs), object)
+    elif f"{part}.rows" in arrays:
+        import pandas as pd
+
+        originals = pd.read_parquet(io.BytesIO(arrays[f"{part}.rows"].tobytes()))
+    return Split(arrays[f"{part}.inputs"], arrays[f"{part}.targets"], originals)

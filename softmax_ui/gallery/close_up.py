@@ -1,0 +1,71 @@
+"""The tile that was clicked: large, with every probability, the reasons, and its neighbours."""
+
+import numpy as np
+import streamlit as st
+
+from softmax_core.analysis.explanations import nearest
+from softmax_core.data.dataset import Split
+from softmax_ui import browser, markup, sample_views, session, waiting
+from softmax_ui.current_model import Subject
+from softmax_ui.markup import tag
+from softmax_ui.text import plain
+
+NEIGHBOURS = 5
+MOST_FIELDS = 30
+
+
+def show(subject: Subject) -> None:
+    row = st.session_state.get("close_up", -1)
+    if row not in range(len(subject.dataset.test)):
+        return
+    name = sample_views.sample_name(subject.dataset.test, row)
+    verdict = "correct" if subject.predictions.correct[row] else "a mistake"
+
+    @st.dialog(plain(f"{name}: {verdict}"), width="large", on_dismiss=forget)
+    def dialog() -> None:
+        _details(subject, row)
+
+    dialog()
+
+
+def forget() -> None:
+    st.session_state.pop("close_up", None)
+
+
+def _details(subject: Subject, row: int) -> None:
+    predictions, dataset, classes = subject.predictions, subject.dataset, subject.dataset.classes
+    true, predicted = int(predictions.true[row]), int(predictions.predicted[row])
+    # When the answer is right, the class to explain it against is the runner-up.
+    other = (
+        true if true != predicted else int(np.argsort(-predictions.logits[row], kind="stable")[1])
+    )
+
+    large = tag("figure", sample_views.sample(dataset.test, row, MOST_FIELDS))
+    odds = markup.odds(predictions.probabilities[row], classes, true)
+    heading = tag("h4", f"True: {classes[true]} · Predicted: {classes[predicted]}")
+    panels = [
+        tag("div", heading, tag("div.sl-detail", large, odds)),
+        tag("div", sample_views.why(subject.run, subject.seen.inputs[row], predicted, other)),
+    ]
+    train, sample = _space(subject, row)
+    for k in (predicted, other):
+        rows = nearest(train.inputs, np.flatnonzero(train.targets == k), sample, NEIGHBOURS)
+        views = (tag("figure", sample_views.sample(dataset.train, each)) for each in rows)
+        note = markup.note(f"The nearest training samples of {classes[k]}")
+        kind = "rows" if sample_views.is_row(dataset.train) else "five"
+        panels.append(tag("div", note, tag(f"div.sl-strip.{kind}", *views)))
+    browser.view("detail", tag("div.sl-panels", *panels))
+
+
+def _space(subject: Subject, row: int) -> tuple[Split, np.ndarray]:
+    """Where nearness is measured: by pixels or columns, but for ResNet by what it sees."""
+    run, dataset = subject.run, subject.dataset
+    if run.config.features != "resnet18":
+        return dataset.train, dataset.test.inputs[row]
+    from softmax_core.features.extraction import features_of
+
+    key = ("training features", run.id)
+    train = waiting.result_of(
+        session.workspace(), key, lambda: features_of(dataset, "train", run.features)
+    )
+    return train, subject.seen.inputs[row]

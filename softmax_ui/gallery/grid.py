@@ -1,0 +1,49 @@
+"""The paged grid of test samples."""
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from softmax_ui import browser, markup, sample_views
+from softmax_ui.choices import Choices
+from softmax_ui.current_model import Subject
+from softmax_ui.markup import tag
+from softmax_ui.text import count
+
+PAGE_SIZE = 48
+
+
+def show(subject: Subject, rival: Subject | None, choices: Choices, rows: np.ndarray) -> None:
+    is_table = sample_views.is_row(subject.dataset.test)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = choices.pager(len(rows), PAGE_SIZE, count(len(rows), "row" if is_table else "image"))
+        if choices.chosen.keys() & {"true", "predicted", "versus"}:
+            st.button(
+                "Clear filters", on_click=choices.reset, type="tertiary", icon=":material/close:"
+            )
+
+    tiles = [_tile(subject, rival, row) for row in rows[page]]
+    content = tag("div.sl-grid.rows" if is_table else "div.sl-grid", *tiles)
+    browser.view(
+        "grid",
+        content if tiles else markup.note("Nothing fits these filters."),
+        lambda row: st.session_state.update(close_up=int(row)),
+    )
+
+
+def _tile(subject: Subject, rival: Subject | None, row: int) -> Markup:
+    predictions, classes, test = subject.predictions, subject.dataset.classes, subject.dataset.test
+    true, predicted = classes[predictions.true[row]], classes[predictions.predicted[row]]
+    right, confidence = predictions.correct[row], f"{predictions.confidence[row]:.0%}"
+    badge = tag("span.badge", "✓ " if right else "✗ ", confidence)
+    spoken = f"{sample_views.sample_name(test, row)}: true {true}, predicted {predicted}"
+    return tag(
+        "button.sl-tile" if right else "button.sl-tile.wrong",
+        tag("span.picture", sample_views.sample(test, row), badge),
+        tag("span.sl-clip", "True: ", true),
+        tag("span.sl-clip", "Pred: ", tag("b", predicted)),
+        tag("span.sl-clip", "Other: ", classes[rival.predictions.predicted[row]]) if rival else "",
+        value=row,
+        title=spoken,
+        aria_label=f"{'Correct' if right else 'Mistake'}. {spoken}, {confidence} sure",
+    )

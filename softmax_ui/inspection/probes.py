@@ -1,0 +1,73 @@
+"""Two checks that take real work: doubtful labels, and disturbed test samples."""
+
+import numpy as np
+import streamlit as st
+
+from softmax_core.analysis.stress import DISTURBANCES, disturb, stress_test
+from softmax_core.analysis.suspects import FOLDS, out_of_fold, suspects
+from softmax_ui import browser, markup, pictures, sample_views, session, waiting
+from softmax_ui.current_model import Subject
+from softmax_ui.figures import BLUE, ORANGE, axis, dots, figure, line
+from softmax_ui.markup import tag
+from softmax_ui.text import count
+
+MOST_SUSPECTS = 48
+
+
+def suspect_labels(subject: Subject) -> None:
+    dataset, features, classes = subject.dataset, subject.run.config.features, subject.run.classes
+    st.markdown(
+        f"The training set is cut into {FOLDS} parts, and each is judged by a model trained on the "
+        "others. These are the labels that those models believed least. They are **suspects**, not "
+        "proven errors: a sample can also just be unusual."
+    )
+    key = ("out of fold", dataset.fingerprint, features)
+    judged = waiting.result_of(session.workspace(), key, lambda: out_of_fold(dataset, features))
+    rows = suspects(judged)
+    tiles = [
+        tag(
+            "div.sl-tile",
+            tag("span.picture", sample_views.sample(dataset.train, row)),
+            tag("span.sl-clip.sl-note", name := sample_views.sample_name(dataset.train, row)),
+            tag("span.sl-clip", "Label: ", classes[judged.true[row]]),
+            tag("span.sl-clip", "Looks: ", tag("b", classes[judged.predicted[row]])),
+            title=f"{name}: its label got {judged.probabilities[row, judged.true[row]]:.1g}",
+        )
+        for row in rows[:MOST_SUSPECTS]
+    ]
+    note = f"{len(rows):,} of {count(len(dataset.train), 'training sample')} were misjudged."
+    grid = "div.sl-grid.rows" if sample_views.is_row(dataset.train) else "div.sl-grid"
+    browser.view("suspects", tag(grid, *tiles) + markup.note(note))
+
+
+def stress(subject: Subject) -> None:
+    run, dataset = subject.run, subject.dataset
+    kinds = list(DISTURBANCES) if dataset.is_images else ["noise"]
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        help = "The model stays as it is, and only the test samples change."
+        kind = st.segmented_control(
+            "Disturbance", kinds, default=kinds[0], format_func=str.title, required=True, help=help
+        )
+        unit, levels = DISTURBANCES[kind]
+        help = "How strongly the samples are disturbed."
+        level = st.select_slider(unit, levels, levels[2], format_func="{:g}".format, help=help)
+        if dataset.is_images:
+            images = disturb(dataset.test.inputs[:: -(-len(dataset.test) // 10)], kind, level)
+            views = (tag("img", src=pictures.grey(image), alt="") for image in images)
+            browser.view("disturbed", tag("div.sl-strip.five", *views))
+    with right:
+        key = ("stress", run.id, kind)
+        accuracies, n = waiting.result_of(
+            session.workspace(), key, lambda: stress_test(run, dataset, kind)
+        )
+        here = accuracies[levels.index(level)]
+        traces = [
+            line("Accuracy", levels, accuracies, BLUE, mode="lines+markers"),
+            dots("Shown", [level], np.array([here]), ORANGE, "diamond", 13),
+        ]
+        y = axis("Test accuracy", tickformat=".0%", hoverformat=".1%", range=[0, 1.03])
+        browser.charts("stress", figure("Accuracy as samples are disturbed", traces, axis(unit), y))
+        st.markdown(
+            f"On {n:,} test samples, accuracy goes from {accuracies[0]:.1%} to **{here:.1%}**."
+        )

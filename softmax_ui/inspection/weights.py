@@ -1,0 +1,107 @@
+"""What the model has learned: its weights along the way, and the difference between two classes."""
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from softmax_core.analysis.explanations import weight_maps
+from softmax_core.data.dataset import Dataset
+from softmax_core.training.run import Run
+from softmax_ui import browser, markup, pictures, sample_views
+from softmax_ui.current_model import Subject
+from softmax_ui.markup import tag
+
+MOST_CLASSES, MOST_FEATURES = 20, 12
+LEGENDS = {
+    "pixels": "a bright pixel counts for it where blue, and against it where orange.",
+    "patches": "the bluer a pooled cell, the more its filters count, for or against.",
+    "resnet18": "a square for each of ResNet's 512 features, blue for it and orange against.",
+}
+
+
+def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
+    """Each class's weights as a picture. Before there are any, an example of each class."""
+    classes, train = dataset.classes[:MOST_CLASSES], dataset.train
+    more = f" These are the first {MOST_CLASSES}." if len(classes) < len(dataset.classes) else ""
+    if not dataset.is_images:
+        weight = (
+            run.snapshots[snapshot].weight
+            if run
+            else np.zeros((len(classes), len(dataset.columns)))
+        )
+        return _by_column(weight[:MOST_CLASSES], classes, dataset.columns)
+    if run is None:
+        firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
+        examples = [sample_views.sample(train, row) for row in firsts]
+        return markup.strip(
+            f"The classes to tell apart. Their weights form here.{more}", examples, classes
+        )
+    maps = weight_maps(run.snapshots[snapshot].weight[:MOST_CLASSES], run.config.features)
+    images = (tag("img", src=source, alt="") for source in pictures.signed(maps))
+    return markup.strip(
+        f"Each class's weights: {LEGENDS[run.config.features]}{more}", images, classes
+    )
+
+
+def _by_column(weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...]) -> Markup:
+    strength = np.abs(weight).max(axis=0)
+    shown = np.sort(np.argsort(-strength, kind="stable")[:MOST_FEATURES])
+    largest = strength.max() or 1
+
+    def cell(value: float) -> Markup:
+        return tag(
+            "span.cell",
+            f"{value:.2g}" if abs(value) >= 0.005 else "0",
+            style=markup.tint(value / largest),
+        )
+
+    cells = [[cell(value) for value in row] for row in weight[:, shown]]
+    note = "Each class's weights on the standardised columns: blue counts for it, orange against."
+    if len(shown) < len(columns):
+        note += f" These are the {len(shown)} strongest of {len(columns):,}."
+    return markup.note(note) + markup.matrix(
+        "", classes, [columns[f] for f in shown], cells, wide=True
+    )
+
+
+def show(subject: Subject) -> None:
+    run, dataset, classes = subject.run, subject.dataset, subject.run.classes
+    snapshot = last = len(run.snapshots) - 1
+    if last:
+        snapshot = st.select_slider(
+            "Epoch",
+            range(last + 1),
+            last,
+            format_func=lambda n: f"{run.snapshots[n].epoch:.6g}",
+            help="Go back to the weights as they were earlier in training.",
+            key=f"snapshot-{run.id}",
+        )
+    browser.view("weights", class_weights(dataset, run, snapshot))
+
+    st.subheader("What tells two classes apart", anchor=False)
+    left, right = st.columns([1, 2], gap="large")
+    mistakes = subject.predictions.confusion * (1 - np.eye(len(classes)))
+    a, b = divmod(int(mistakes.argmax()), len(classes)) if mistakes.any() else (0, 1)
+    options: dict = {"options": range(len(classes)), "format_func": classes.__getitem__}
+    a = left.selectbox("Class", index=a, help="Blue counts for this class.", **options)
+    b = left.selectbox("Against", index=b, help="Orange counts for this class.", **options)
+    left.caption("Only the difference between two classes' weights decides between them.")
+    _, weight, bias = run.snapshots[snapshot]
+    gap = weight[[a]] - weight[[b]]
+    if dataset.is_images:
+        source = pictures.signed(weight_maps(gap, run.config.features))[0]
+        view = tag(
+            "figure.sl-pushes.large", tag("img", src=source, alt="The difference in weights")
+        )
+    else:
+        strongest = np.argsort(-np.abs(gap[0]), kind="stable")[:MOST_FEATURES]
+        in_units = run.encoder.in_original_units(gap, bias[[a]] - bias[[b]])[0][0]
+        view = markup.table(
+            {
+                "Column": [dataset.columns[f] for f in strongest],
+                "Log-odds, standardised": [f"{gap[0, f]:+.3g}" for f in strongest],
+                "Log-odds per original unit": [f"{in_units[f]:+.3g}" for f in strongest],
+            }
+        )
+    with right:
+        browser.view("difference", view)

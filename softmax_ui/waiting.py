@@ -1,0 +1,51 @@
+"""Background work from a page's side: its result if it is ready, and its progress if not."""
+
+import itertools
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+import streamlit as st
+
+from softmax_core.progress import Work
+from softmax_core.training.jobs import Job
+from softmax_core.workspace import Workspace
+from softmax_ui.server import services
+from softmax_ui.text import plain
+
+T = TypeVar("T")
+
+
+def poll(draw: Callable[[], None], busy: bool, ended: Callable[[], bool], every: float) -> None:
+    """Draw now and, if `busy`, again and again. Once the work has ended, redraw the whole page."""
+    if services().scheduler.crowded:
+        every = max(every, 0.25)
+    polls = itertools.count()  # number 0 is part of drawing the whole page, which must finish
+
+    @st.fragment(run_every=every if busy else None)
+    def part() -> None:
+        if next(polls) and busy and ended():
+            st.rerun()
+        draw()
+
+    part()
+
+
+def watch(job: Job, every: float = 0.15) -> None:
+    def draw() -> None:
+        st.progress(job.progress.fraction, plain(job.progress.task))
+
+    poll(draw, True, lambda: job.done, every)
+
+
+def result_of(workspace: Workspace, key: Hashable, make_work: Callable[[], Work[T]]) -> T:
+    """Until there is a result, the page stops here, with a progress bar and a way to cancel."""
+    job = workspace.compute(key, make_work)
+    if not job.wait(0.3):
+        watch(job)
+        st.button("Cancel", on_click=job.cancel)
+        st.stop()
+    if job.result is None:
+        st.error(plain(job.error)) if job.error else st.info("Cancelled.")
+        st.button("Try again", on_click=workspace.forget, args=(key,))
+        st.stop()
+    return job.result
