@@ -9,5 +9,5 @@ SECTIONS = {"saved-runs": saved.show, "sweep": sweeps.by_hand, "experiments": sw
 
 st.title("Compare runs", anchor=False)
 name = section("compare section", SECTIONS)
-with st.container(key=name):
+with st.container(key=f"section-{name}"):
     SECTIONS[name]()

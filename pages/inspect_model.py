@@ -17,5 +17,5 @@ SECTIONS = {
 
 subject = require_subject("Inspect the model")
 name = section("inspect", SECTIONS)
-with st.container(key=name):
+with st.container(key=f"section-{name}"):
     SECTIONS[name](subject)

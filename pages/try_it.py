@@ -21,5 +21,5 @@ if not run.preparation:
     raise LabError("This model was trained on bare arrays in Python, so it cannot read files.")
 ways = FOR_TABLES if run.encoder else FOR_IMAGES
 name = section("try rows" if run.encoder else "try images", ways)
-with st.container(key=name):
+with st.container(key=f"section-{name}"):
     ways[name](run)

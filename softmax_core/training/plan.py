@@ -28,6 +28,7 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
         penalty = (config.weight_decay or SMALL_PENALTY) if dataset.classes else config.weight_decay
         epochs = MOST_EXACT_EPOCHS if dataset.classes else 1
         config = replace(config, epochs=epochs, batch_size=n_train, weight_decay=penalty)
+        config = replace(config, schedule="constant")
         if config.device != "cpu":
             raise LabError("The exact optimizer runs only on the CPU. Choose the cpu device.")
 
@@ -36,6 +37,7 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
         raise LabError("The fused engine runs only SGD on the CPU. Choose the auto engine.")
     return replace(
         config,
+        momentum=config.momentum if config.optimizer == "sgd" else 0.0,
         engine="fused" if can_fuse and config.engine != "torch" else "torch",
         batch_size=min(config.batch_size, n_train),
     )

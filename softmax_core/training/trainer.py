@@ -100,7 +100,7 @@ class Trainer:
 
     def advance(self, limit: int | None = None) -> None:
         """Take a short slice of steps: no more than `limit`, and not past the next point."""
-        began = time.perf_counter()
+        began = time.thread_time()  # not the wall clock, which also counts waiting for a core
         start, size = self.steps % self.steps_per_epoch, self.config.batch_size
         if start == 0 and self.config.order == "shuffled":
             shuffle = torch.randperm(len(self.train), generator=self.generator)
@@ -121,7 +121,7 @@ class Trainer:
             self.steps += end - start
             if end == next_point:
                 self._record(end)
-        self.seconds += time.perf_counter() - began
+        self.seconds += time.thread_time() - began
 
     def stop(self) -> None:
         if self.status == "running":

@@ -19,7 +19,7 @@ from softmax_ui.gallery.filters import open_gallery
 from softmax_ui.markup import tag
 from softmax_ui.text import count, plain
 
-PAGE_SIZE = 8
+PAGE_SIZE = 6
 SETTINGS = {
     "runs": Setting("Runs", "", "The runs to compare."),
     "page": Setting("Page", 1, "Which page of the list to show.", (1, 1_000_000)),
