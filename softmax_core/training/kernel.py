@@ -193,8 +193,9 @@ def _cross_entropy(
         total = float32(0)
         for k in range(classes):
             total += o[i, k]
+        part = share / total
         for k in range(classes):
-            o[i, k] *= share / total
+            o[i, k] *= part
         o[i, int(y[i])] -= share
         loss += np.log(total)
     return loss, right
