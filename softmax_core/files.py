@@ -71,3 +71,11 @@ def folder_size(folder: Path) -> int:
 def set_aside(path: Path) -> Path:
     """Move a damaged file out of the way, keeping it in case someone can still use it."""
     return path.rename(path.with_name(f"{path.name}.damaged-{uuid4().hex[:8]}"))
+
+
+def set_aside_or_refuse(path: Path) -> Path:
+    """The same for a file that is no mere cache, whose owner must hear if it stays in the way."""
+    try:
+        return set_aside(path)
+    except OSError as error:
+        raise LabError(f"{path} is damaged and cannot be moved: {error.strerror}.") from None

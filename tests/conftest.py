@@ -5,7 +5,8 @@ from hypothesis import settings
 
 from softmax_core import load_dataset
 from softmax_core.data import fetch, sources
-from tests.support import need
+from softmax_core.training.jobs import Scheduler
+from tests.support import fruit_table, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,3 +33,16 @@ def fashion(tmp_path_factory):
         patch.setitem(os.environ, "SOFTMAX_LAB_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setattr(sources.Source, "mirrors", lambda source: [])
         return load_dataset("fashion-mnist")
+
+
+@pytest.fixture
+def fruit_csv(tmp_path):
+    fruit_table().to_csv(tmp_path / "fruit.csv", index=False)
+    return tmp_path / "fruit.csv"
+
+
+@pytest.fixture
+def scheduler():
+    scheduler = Scheduler()
+    yield scheduler
+    scheduler.close()

@@ -10,7 +10,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from softmax_core.digest import digest
-from softmax_core.errors import LabError
+from softmax_core.errors import DamageError, LabError
 
 VERSION = 1
 Arrays = Mapping[str, np.ndarray]
@@ -30,7 +30,7 @@ def unpack(kind: str, content: bytes, name: str) -> tuple[dict[str, Any], dict[s
     except (ValueError, KeyError, TypeError, RecursionError):
         ours = False
     if not ours:
-        raise LabError(
+        raise DamageError(
             f"{name} is not a Softmax Lab {kind} file, or is damaged at its start. "
             f"Use a .safetensors file that Softmax Lab saved."
         )
@@ -39,7 +39,10 @@ def unpack(kind: str, content: bytes, name: str) -> tuple[dict[str, Any], dict[s
             raise LabError(f"{name} was saved by a newer Softmax Lab. Upgrade to open it.")
         arrays = safetensors.numpy.load(content)
         require(about["sha256"] == _checksum(about["record"], arrays))
-        return json.loads(about["record"]), arrays
+        record = json.loads(about["record"])
+        # JSON can spell what we never write and no page can show: NaN, and half a character.
+        json.dumps(record, allow_nan=False, ensure_ascii=False).encode()
+        return record, arrays
 
 
 def require(condition: object) -> None:
@@ -64,7 +67,7 @@ def damage_reported(name: str) -> Iterator[None]:
     except LabError:
         raise
     except (SafetensorError, *surprises):
-        raise LabError(f"{name} is damaged or incomplete. Save or copy it again.") from None
+        raise DamageError(f"{name} is damaged or incomplete. Save or copy it again.") from None
 
 
 def _checksum(text: str, arrays: Arrays) -> str:

@@ -25,6 +25,7 @@ _PLAIN: dict[str, Any] = {
     **dict.fromkeys(["test_variance", "seconds"], (int, float)),
     "unstable": bool,
 }
+_LISTS = ("classes", "epochs", "curve")
 
 
 def save_model(run: Run, path: str | os.PathLike) -> None:
@@ -46,9 +47,7 @@ def model_bytes(run: Run) -> bytes:
 
 
 def pack_run(run: Run, more_arrays: Arrays) -> bytes:
-    record = {
-        name: getattr(run, name) for name in [*_PLAIN, "classes", "epochs", "curve", "scores"]
-    }
+    record = {name: getattr(run, name) for name in [*_PLAIN, *_LISTS, "scores"]}
     record |= {"config": asdict(run.config), "encoder": run.encoder and run.encoder.to_json()}
     arrays = {"linear.weight": run.weight, "linear.bias": run.bias, **more_arrays}
     return pack("model", record, arrays)
@@ -60,6 +59,7 @@ def read_model(content: bytes, name: str, features: FeatureMap | None = None) ->
     with damage_reported(name):
         require(all(np.isfinite(array).all() for array in arrays.values()))
         require(all(isinstance(record[field], kind) for field, kind in _PLAIN.items()))
+        require(all(isinstance(record[field], list) for field in _LISTS))
         config, scores = TrainConfig(**record["config"]), _row(record["scores"])
         if config.features != "pixels" and not features:
             ours = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith("features.")}
@@ -81,7 +81,8 @@ def read_model(content: bytes, name: str, features: FeatureMap | None = None) ->
                 final,
             ),
         )
-        _check(run)
+        _check_shapes(run)
+        _check_numbers(run)
     return run
 
 
@@ -95,13 +96,15 @@ def read_encoder(stored: Any) -> Any:
 
 def _row(stored: dict) -> Row:
     require(all(map(math.isfinite, [stored["epoch"], stored["train_loss"], *stored.values()])))
+    require(all(0 <= stored[name] <= 1 for name in stored if name.endswith("accuracy")))
     return stored
 
 
-def _check(run: Run) -> None:
+def _check_shapes(run: Run) -> None:
     """The parts must fit each other: the kernel would read past arrays that do not."""
     outputs, inputs = run.weight.shape
     require(all(isinstance(name, str) for name in run.classes) and len(run.classes) != 1)
+    require(len(set(run.classes)) == len(run.classes))
     require(outputs == (len(run.classes) or 1) and inputs > 0)
     require(run.weight.dtype in (np.float32, np.float64) and run.bias.dtype == run.weight.dtype)
     require(
@@ -110,11 +113,18 @@ def _check(run: Run) -> None:
             for s in run.snapshots
         )
     )
-    require(None not in asdict(run.config).values() and run.status in STATUSES)
-    require(0 <= run.steps <= run.total_steps > 0 and run.curve and run.n_test >= 0)
-    require(run.scores.get("test_loss", 0) >= 0 and (run.test or not run.n_test))
     require(run.preparation in PREPARATIONS and (run.preparation == "table") == bool(run.encoder))
     if run.encoder:
         require(len(run.encoder.feature_names) == inputs and not run.features)
     elif run.preparation:
         require(run.classes and (run.features or inputs == 28 * 28))
+
+
+def _check_numbers(run: Run) -> None:
+    """Whatever opens must also be fit to be shown, exported and saved again."""
+    require(None not in asdict(run.config).values() and run.status in STATUSES)
+    require(0 <= run.steps <= run.total_steps > 0 and run.curve)
+    require(all(0 <= count < 2**63 for count in (run.n_train, run.n_test, run.total_steps)))
+    require(all(math.isfinite(x) and x >= 0 for x in (run.test_variance, run.seconds)))
+    require(all(row.keys() == run.scores.keys() for row in run.epochs))
+    require(run.scores.get("test_loss", 0) >= 0 and (run.test or not run.n_test))

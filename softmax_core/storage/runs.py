@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softmax_core.errors import LabError
+from softmax_core.errors import DamageError, LabError
 from softmax_core.features.feature_map import FeatureMap
-from softmax_core.files import set_aside
+from softmax_core.files import set_aside_or_refuse
 from softmax_core.storage.container import pack, unpack
 from softmax_core.storage.model_file import pack_run, read_model
 from softmax_core.training.run import Run, Snapshot
@@ -63,6 +63,12 @@ class RunStore:
 
     def save(self, run: Run, name: str = "") -> None:
         """The same run to the same step is stored once."""
+        try:
+            self._insert(run, name)
+        except DamageError:  # the old store is now out of the way, and `notice` says so
+            self._insert(run, name)
+
+    def _insert(self, run: Run, name: str) -> None:
         earlier = zip(Snapshot._fields, zip(*run.snapshots[:-1], strict=True), strict=False)
         content = pack_run(run, {f"snapshots.{part}": np.array(each) for part, each in earlier})
         entry, features = Entry.of(run, name, time.time()), run.features
@@ -73,11 +79,14 @@ class RunStore:
                 (*row, features and features.id),
             )
             db.execute("INSERT OR IGNORE INTO models VALUES (?, ?)", (run.id, content))
-            if features and not _content(db, "features", features.id, "1"):
+            known = "SELECT 1 FROM features WHERE id = ?"
+            if features and not db.execute(known, (features.id,)).fetchone():
                 packed = pack("features", {"name": features.name}, features.state)
                 db.execute("INSERT INTO features VALUES (?, ?)", (features.id, packed))
 
     def load(self, id: str) -> Run | None:
+        if not self.entry(id):
+            return None
         with self._connection("The run could not be opened") as db:
             db.execute("BEGIN")  # so that no one deletes it between these reads
             row = db.execute("SELECT features FROM runs WHERE id = ?", (id,)).fetchone()
@@ -135,45 +144,30 @@ class RunStore:
         """One transaction: a kill or a full disk leaves all of it or none."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(self._open(failure)) as db, db:
+            with (
+                closing(sqlite3.connect(self.path, timeout=15, isolation_level="IMMEDIATE")) as db,
+                db,
+            ):
+                self._prepare(db, failure)
                 yield db
         except (sqlite3.Error, OSError) as error:
             if _is_damage(error):
-                self._set_aside()
-                raise LabError(f"{failure}. {self.notice}") from None
+                kept = set_aside_or_refuse(self.path)
+                self.notice = f"The store of saved runs was damaged. It is set aside as {kept}."
+                raise DamageError(f"{failure}. {self.notice}") from None
             cause = getattr(error, "strerror", None) or error
             raise LabError(
                 f"{failure}: {cause}. Check that {self.path.parent} can be written and has room, "
                 "or point SOFTMAX_LAB_HOME at a folder that does."
             ) from None
 
-    def _open(self, failure: str) -> sqlite3.Connection:
-        db = sqlite3.connect(self.path, timeout=15, isolation_level="IMMEDIATE")
-        try:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
-                raise LabError(
-                    f"{failure}: a newer Softmax Lab wrote {self.path}. Upgrade to use it."
-                )
-            db.execute("SELECT count(*) FROM sqlite_master")
-            if version == 0:
-                db.executescript(SCHEMA)
-        except (sqlite3.Error, LabError) as error:
-            db.close()
-            if not _is_damage(error):
-                raise
-            self._set_aside()
-            return self._open(failure)
-        return db
-
-    def _set_aside(self) -> None:
-        try:
-            kept = set_aside(self.path)
-        except OSError as error:
-            raise LabError(
-                f"{self.path} is damaged and cannot be moved: {error.strerror}."
-            ) from None
-        self.notice = f"The store of saved runs was damaged. It is set aside as {kept}."
+    def _prepare(self, db: sqlite3.Connection, failure: str) -> None:
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        if version > VERSION:
+            raise LabError(f"{failure}: a newer Softmax Lab wrote {self.path}. Upgrade to use it.")
+        if version == 0:
+            db.executescript(SCHEMA)
+        db.create_function("has_words", 2, _has_words)
 
 
 def _is_damage(error: Exception) -> bool:
@@ -181,16 +175,23 @@ def _is_damage(error: Exception) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def _content(db: sqlite3.Connection, table: str, id: str | None, what: str = "content") -> bytes:
-    row = db.execute(f"SELECT {what} FROM {table} WHERE id = ?", (id,)).fetchone()
+def _content(db: sqlite3.Connection, table: str, id: str | None) -> bytes:
+    row = db.execute(f"SELECT content FROM {table} WHERE id = ?", (id,)).fetchone()
     return row[0] if row else b""
 
 
 def _filter(search: str, equal: dict[str, str]) -> tuple[str, tuple]:
     """Only our own column names go into the SQL. What users type is bound."""
-    tests = [f"{column} = ?" for column in equal]
-    tests += ["instr(lower(name || ' ' || title), lower(?))"] * len(search.split())
-    return f"WHERE {' AND '.join(tests)}" if tests else "", (*equal.values(), *search.split())
+    tests = {f"{column} = ?": value for column, value in equal.items()}
+    if search:
+        tests["has_words(name || ' ' || title, ?)"] = search
+    return f"WHERE {' AND '.join(tests)}" if tests else "", tuple(tests.values())
+
+
+def _has_words(text: str, search: str) -> bool:
+    """In Python, because SQLite ignores the case of ASCII letters only."""
+    text = text.casefold()
+    return all(word in text for word in search.casefold().split())
 
 
 def _tidy(name: str) -> str:

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +12,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from softmax_core.data.dataset import Dataset, Split
-from softmax_core.errors import LabError
-from softmax_core.files import set_aside, write_atomically
+from softmax_core.errors import DamageError, LabError
+from softmax_core.files import set_aside_or_refuse, write_atomically
 from softmax_core.storage.container import damage_reported, pack, unpack
 from softmax_core.storage.model_file import read_encoder
 
@@ -41,16 +43,23 @@ class UploadStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "datasets"
 
+    def __contains__(self, name: str) -> bool:
+        return os.path.exists(self._path(name))  # noqa: PTH110 - Path's own raises if forbidden
+
     def save(self, dataset: Dataset) -> None:
+        """A sound copy that is already here stays as it is."""
+        if dataset.name in self:
+            with suppress(DamageError):
+                self.load(dataset.name)
+                return
         record: dict[str, Any] = {field: getattr(dataset, field) for field in (*_TEXTS, *_LISTS)}
         record["defaults"] = dict(dataset.defaults)
         record["encoder"] = dataset.encoder and dataset.encoder.to_json()
         record["samples"] = Upload.of(dataset).samples
+        arrays = _arrays("train", dataset.train) | _arrays("test", dataset.test)
         try:
-            if not self._path(dataset.name).exists():
-                self.folder.mkdir(parents=True, exist_ok=True)
-                arrays = _arrays("train", dataset.train) | _arrays("test", dataset.test)
-                write_atomically(self._path(dataset.name), pack("dataset", record, arrays))
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path(dataset.name), pack("dataset", record, arrays))
         except OSError as error:
             raise LabError(
                 f"{dataset.title} could not be kept in {self.folder}: {error.strerror}. "
@@ -65,11 +74,11 @@ class UploadStore:
         label = f"The kept copy of data set {name}"
         try:
             record, arrays = unpack("dataset", content, label)
-        except LabError as error:
-            if "damaged" not in str(error):
-                raise
-            set_aside(self._path(name))
-            raise LabError(f"{label} was damaged, and is set aside. Add its file again.") from None
+        except DamageError:
+            set_aside_or_refuse(self._path(name))
+            raise DamageError(
+                f"{label} was damaged, and is set aside. Add its file again."
+            ) from None
         with damage_reported(label):
             fields: dict[str, Any] = {field: record[field] for field in _TEXTS}
             fields |= {field: tuple(record[field]) for field in _LISTS}
