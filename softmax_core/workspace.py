@@ -37,7 +37,9 @@ class Workspace:
         self._results: dict[Hashable, Job] = {}
         self._open_runs: dict[str, Run] = {}
         self._open_datasets: dict[str, Dataset] = {}
-        self._unkept: dict[str, Dataset] = {}  # those that the disk would not take
+        # What the disk would not take is held apart, so that browsing cannot push it out.
+        self._unkept_runs: dict[str, Run] = {}
+        self._unkept_datasets: dict[str, Dataset] = {}
 
     def train(
         self,
@@ -88,7 +90,8 @@ class Workspace:
 
     def keep(self, run: Run, name: str = "") -> None:
         """Save a run. If that fails the run stays usable, and `save_errors` says why."""
-        self._try_to_save(run.id, lambda: self.runs.save(run, name))
+        error = "" if self.runs.entry(run.id) else self._try(lambda: self.runs.save(run, name))
+        self._note_save(self._unkept_runs, run.id, run, error, MOST_OPEN_RUNS)
         self.hold(run)
 
     def hold(self, run: Run) -> None:
@@ -99,37 +102,41 @@ class Workspace:
         """The runs that have ended and are only in memory, newest first."""
         with self._lock:
             ended = [live.result for live in self.live.values() if live.done]
-            failed = [run for id, run in self._open_runs.items() if id in self.save_errors]
-            runs = {run.id: run for run in [*failed, *ended] if run and run.steps}
+            runs = {
+                run.id: run for run in [*self._unkept_runs.values(), *ended] if run and run.steps
+            }
         return [run for run in reversed(runs.values()) if not self.runs.entry(run.id)]
 
     def find_run(self, id: str) -> Run | None:
         with self._lock:
-            current = (live.result for live in self.live.values() if live.done)
-            run = self._open_runs.get(id) or next((r for r in current if r and r.id == id), None)
+            ended = [live.result for live in self.live.values() if live.done]
+            held = [*self._open_runs.values(), *self._unkept_runs.values(), *ended]
+            run = next((run for run in held if run and run.id == id), None)
         if run := run or self.runs.load(id):
             self.hold(run)
         return run
 
     def delete_run(self, id: str) -> None:
-        self.runs.delete(id)
+        if self.runs.entry(id):  # one that was never saved needs no disk to be deleted
+            self.runs.delete(id)
         with self._lock:
-            self._open_runs.pop(id, None)
+            for held in (self._open_runs, self._unkept_runs, self.save_errors):
+                held.pop(id, None)
 
     def add_dataset(self, dataset: Dataset) -> None:
-        self._try_to_save(dataset.name, lambda: self._uploads.save(dataset), dataset.nbytes)
+        size = 0 if dataset.name in self._uploads else dataset.nbytes
+        error = self._try(lambda: self._uploads.save(dataset), size)
+        self._note_save(self._unkept_datasets, dataset.name, dataset, error, MOST_OPEN_DATASETS)
         with self._lock:
-            held = self._unkept if dataset.name in self.save_errors else self._open_datasets
-            _remember(held, dataset.name, dataset, MOST_OPEN_DATASETS)
+            _remember(self._open_datasets, dataset.name, dataset, MOST_OPEN_DATASETS)
 
     def uploads(self) -> list[Upload]:
-        unkept = {d.name: Upload.of(d) for d in list(self._unkept.values())}
+        unkept = {d.name: Upload.of(d) for d in list(self._unkept_datasets.values())}
         return list((unkept | {upload.name: upload for upload in self._uploads.entries()}).values())
 
     def upload(self, name: str) -> Dataset:
-        dataset = (
-            self._unkept.get(name) or self._open_datasets.get(name) or self._uploads.load(name)
-        )
+        held = self._unkept_datasets.get(name) or self._open_datasets.get(name)
+        dataset = held or self._uploads.load(name)
         with self._lock:
             _remember(self._open_datasets, name, dataset, MOST_OPEN_DATASETS)
         return dataset
@@ -140,7 +147,12 @@ class Workspace:
         with self._lock:
             if live := self.live.pop(name, None):
                 live.stop()
-            for held in (self._unkept, self._open_datasets, self.previous):
+            for held in (
+                self._unkept_datasets,
+                self._open_datasets,
+                self.previous,
+                self.save_errors,
+            ):
                 held.pop(name, None)
             for slot, sweep in list(self.sweeps.items()):
                 if sweep.dataset.name == name:
@@ -158,17 +170,27 @@ class Workspace:
                 live.stop()
             return list(self.live.values())
 
-    def _try_to_save(self, key: str, save: Callable[[], None], size: int = 0) -> None:
+    def _try(self, save: Callable[[], None], size: int = 0) -> str:
+        """Returns why it could not be saved, or nothing."""
+        if self._most_bytes and size + folder_size(self._folder) > self._most_bytes:
+            return (
+                f"This could not be saved: each visitor has {self._most_bytes / 1e6:.0f} MB "
+                "here. Delete some runs or data sets."
+            )
         try:
-            if self._most_bytes and size + folder_size(self._folder) > self._most_bytes:
-                raise LabError(
-                    f"This could not be saved: each visitor has {self._most_bytes / 1e6:.0f} MB "
-                    "here. Delete some runs or data sets."
-                )
             save()
-            self.save_errors.pop(key, None)
         except LabError as error:
-            self.save_errors[key] = str(error)
+            return str(error)
+        return ""
+
+    def _note_save(self, unkept: dict[str, T], key: str, value: T, error: str, most: int) -> None:
+        with self._lock:
+            unkept.pop(key, None)
+            self.save_errors.pop(key, None)
+            if error:
+                self.save_errors[key] = error
+                for dropped, _ in _remember(unkept, key, value, most):
+                    del self.save_errors[dropped]
 
 
 def _remember(held: dict[Any, T], key: Hashable, value: T, most: int) -> list[tuple[Any, T]]:
