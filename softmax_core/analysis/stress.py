@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softmax_core.data.dataset import Dataset, Split
+from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work, finish
 from softmax_core.training.run import Run
 
@@ -51,6 +52,8 @@ def stress_test(run: Run, dataset: Dataset, kind: str) -> Work[tuple[np.ndarray,
     from softmax_core.features.extraction import model_images, transform
     from softmax_core.training.samples import outputs_for
 
+    if not len(dataset.test):
+        raise LabError("A stress test needs a test split. Hold some samples back for one.")
     name, test, levels = run.config.features, dataset.test, DISTURBANCES[kind].levels
     rows = np.arange(0, len(test), -(-len(test) // MOST_SAMPLES[name]))
     right = np.zeros(len(levels))
