@@ -85,12 +85,17 @@ _ORDERS = {
 
 
 def has_script(run: Run) -> bool:
-    return run.data in TITLES and run.config.features == "pixels"
+    # A script's plain L-BFGS reaches the same minimum as ours, but by another way.
+    cut_short = run.config.optimizer == "exact" and run.status != "finished"
+    return run.data in TITLES and run.config.features == "pixels" and not cut_short
 
 
 def training_script(run: Run) -> str:
     if not has_script(run):
-        raise LabError("A script can be written only for built-in images with the pixels features.")
+        raise LabError(
+            "A script can be written only for built-in images with the pixels features, "
+            "and with the exact optimizer only for a finished run."
+        )
     config, is_sample = run.config, run.data == SAMPLE
     available = 8_000 if is_sample else 60_000
     n_train, skipped = split_sizes(config, available)

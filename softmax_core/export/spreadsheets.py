@@ -1,5 +1,7 @@
 """History and predictions as CSV that is safe to open in a spreadsheet."""
 
+import csv
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,11 @@ from softmax_core.analysis.predictions import softmax
 from softmax_core.data.dataset import Split
 from softmax_core.training.run import Run
 
-# A spreadsheet would run a cell that starts like this. A plain negative number is left alone.
-_FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?$)(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
+# Where a spreadsheet would see a formula begin. A plain negative number is left alone.
+_SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
+_AT_START = rf"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?$)(?=\s*{_SIGN}|[\t\r])"
+# One that is set to semicolons ignores our quotes, and also starts cells inside ours.
+_INSIDE = rf'(?<=[;\r\n])(?=[ \t"]*{_SIGN})'
 
 
 def safe_csv(frame: pd.DataFrame) -> bytes:
@@ -17,12 +22,11 @@ def safe_csv(frame: pd.DataFrame) -> bytes:
     def defused(cells: pd.Series) -> pd.Series:
         if pd.api.types.is_numeric_dtype(cells):
             return cells
-        return cells.astype("string[python]").str.replace(_FORMULA, "'", n=1, regex=True)
+        return cells.astype("string[python]").str.replace(f"{_AT_START}|{_INSIDE}", "'", regex=True)
 
     safe = pd.concat([defused(cells) for _, cells in frame.items()], axis=1)
     header = defused(pd.Series(frame.columns, dtype=object)).tolist()
-    # Quoted, so that a spreadsheet set to semicolons cannot split a formula out of a cell.
-    return safe.to_csv(index=False, header=header, quoting=2).encode("utf-8-sig")
+    return safe.to_csv(index=False, header=header, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
 
 
 def history_csv(run: Run) -> bytes:
