@@ -1,7 +1,7 @@
 """A trained model on new pictures and tables, for the app, the command line and Python alike."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,9 @@ import numpy as np
 from PIL import Image
 
 from softmax_core.analysis.predictions import softmax
+from softmax_core.data.archives import is_zip, list_files
 from softmax_core.data.dataset import Split
+from softmax_core.data.image_folders import check_picture_size, is_picture
 from softmax_core.data.pictures import open_picture
 from softmax_core.data.thumbnails import grey_thumbnail, to_photo
 from softmax_core.errors import LabError
@@ -53,13 +55,33 @@ class Answers:
 
 
 def predict(run: Run, files: Iterable[str | os.PathLike] | str | os.PathLike) -> list[dict]:
-    """For each picture or table row: its source, and its label and probabilities or its value."""
+    """For each picture or table row: its source, and its label and probabilities or its value.
+
+    A folder or a zip stands for all the pictures in it.
+    """
     files = [files] if isinstance(files, str | os.PathLike) else files
-    return [record for file in files for record in answer_path(run, file).records()]
+    answers = (each for file in files for _, each in answer_path(run, file))
+    return [record for each in answers for record in each.records()]
 
 
-def answer_path(run: Run, path: str | os.PathLike) -> Answers:
-    return finish(answer_file(run, read_limited(Path(path), MAX_BYTES), os.fspath(path)))
+def answer_path(run: Run, path: str | os.PathLike) -> Iterator[tuple[str, Answers]]:
+    """The name and the answers of this file, or of each picture in this folder or zip."""
+    name = os.fspath(path)
+    is_folder = os.path.isdir(name)  # noqa: PTH112 - Path's own raises for a name too long
+    if run.encoder or not (is_folder or is_zip(name)):
+        yield name, finish(answer_file(run, read_limited(Path(path), MAX_BYTES), name))
+        return
+    pictures = [file for file in list_files(Path(path), name) if is_picture(file)]
+    if not pictures:
+        raise LabError(f"{name} holds no pictures. Give JPEG, PNG or other picture files.")
+    for file in pictures:
+        source = f"{name.rstrip('/')}/{file.name}"
+        check_picture_size(file)
+        try:
+            content = file.read()
+        except OSError as error:
+            raise LabError(f"Cannot read {source}: {error.strerror}.") from None
+        yield source, finish(answer_file(run, content, source))
 
 
 def answer_file(run: Run, content: bytes, name: str) -> Work[Answers]:
@@ -112,7 +134,8 @@ def _answer(run: Run, seen: Split, sources: list[str], notes: list[str]) -> Work
         from softmax_core.features.extraction import transform
 
         inputs = yield from transform(seen, run.features, "Extracting features")
-    outputs = outputs_for(inputs, run.weight, run.bias)
+    with np.errstate(all="ignore"):  # an overflow gets a message of our own
+        outputs = outputs_for(inputs, run.weight, run.bias)
     if (wild := np.flatnonzero(~np.isfinite(outputs).all(axis=1))).size:
         raise LabError(f"The numbers in {sources[wild[0]]} overflow this model. Check their units.")
     return Answers(sources, seen, inputs.inputs, outputs, run.classes, tuple(notes))

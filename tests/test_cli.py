@@ -1,10 +1,13 @@
 import json
+import signal
 import subprocess
 import sys
 
 import pytest
 
-from softmax_core import TrainConfig, train
+from softmax_core import TrainConfig, load_model, train
+from softmax_core.files import data_folder
+from softmax_core.storage.runs import RunStore
 from softmax_ui.cli import main
 from tests.support import ROOT
 
@@ -52,3 +55,34 @@ build_parser().format_help()
 assert not {"torch", "numpy", "pandas", "streamlit"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def interrupted_at(task, *flags):
+    """The exit status and both outputs, after Ctrl-C as soon as the task shows its progress."""
+    script = "import sys, softmax_ui.cli as cli; sys.exit(cli.main())"
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *TRAIN, "--epochs", "10000", *flags],
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # `pytest &` ignores it
+    ) as process:
+        next(line for line in process.stderr if task in line)
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=120)
+    return process.returncode, out, err
+
+
+def test_ctrl_c_in_training_keeps_the_model_so_far(tmp_path):
+    status, out, err = interrupted_at("Training", "--out", tmp_path / "model")
+    run = load_model(tmp_path / "model")
+    assert status == 130 and "Stopped after" in out and "Traceback" not in err
+    assert 0 < run.steps < run.total_steps
+    assert RunStore(data_folder()).entry(run.id).status == "stopped"
+
+
+def test_ctrl_c_before_there_is_a_model_exits_quietly():
+    status, out, err = interrupted_at("Choosing patch filters", "--features", "patches")
+    assert (status, out) == (130, "") and "Traceback" not in err
+    assert RunStore(data_folder()).count() == 0

@@ -30,6 +30,10 @@ class File(NamedTuple):
         return "/".join(self.path)
 
 
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
 def list_files(source: bytes | Path, name: str) -> list[File]:
     """The visible files in a zip's bytes, a zip file or a folder, in the order of their paths."""
     try:
@@ -69,7 +73,7 @@ def _in_folder(root: Path, name: str) -> list[File]:
         for child in folder.iterdir():
             entries += 1
             _check_entries(entries, name)
-            path = (*folders, _decode_name(os.fsencode(child.name)))
+            path = (*folders, decode_name(os.fsencode(child.name)))
             if _is_hidden(path[-1]):
                 continue
             if child.is_file():
@@ -93,11 +97,11 @@ def _entry_name(entry: ZipInfo) -> str:
     """Many tools write UTF-8 names without saying so, and ZipFile then reads them as CP437."""
     if not entry.flag_bits & _UTF8_NAME:
         with suppress(UnicodeEncodeError):
-            return _decode_name(entry.filename.encode("cp437"))
-    return _decode_name(entry.filename.encode())
+            return decode_name(entry.filename.encode("cp437"))
+    return decode_name(entry.filename.encode())
 
 
-def _decode_name(raw: bytes) -> str:
+def decode_name(raw: bytes) -> str:
     try:
         # macOS stores é as an e and an accent. NFC joins them, so that equal names compare equal.
         return unicodedata.normalize("NFC", raw.decode())

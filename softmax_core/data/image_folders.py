@@ -74,10 +74,21 @@ def image_dataset(source: bytes | Path, name: str, *, test_fraction: float = 0.2
     )
 
 
+def is_picture(file: File) -> bool:
+    return bool(_PICTURE.search(file.name))
+
+
+def check_picture_size(file: File) -> None:
+    if file.size > MAX_IMAGE_BYTES:
+        raise LabError(
+            f"{file.name} is larger than {MAX_IMAGE_BYTES / 1e6:g} MB. Save a smaller copy."
+        )
+
+
 def _choose_files(files: list[File]) -> tuple[list[tuple[File, Place]], list[str], list[str]]:
     """The pictures that have a class, then notes and warnings about the other files."""
-    pictures = [file for file in files if _PICTURE.search(file.name)]
-    others = [file.name for file in files if not _PICTURE.search(file.name)]
+    pictures = [file for file in files if is_picture(file)]
+    others = [file.name for file in files if not is_picture(file)]
     found = list(zip(pictures, find_places([file.path[:-1] for file in pictures]), strict=True))
     strays = [file.name for file, place in found if not place]
     return (
@@ -133,10 +144,7 @@ def _check_limits(placed: list[tuple[File, Place]], name: str) -> None:
     if (count := len({place.label for _, place in placed})) > MAX_CLASSES:
         raise LabError(f"{name} has {count:,} class folders. Use at most {MAX_CLASSES:,}.")
     for file, _ in placed:
-        if file.size > MAX_IMAGE_BYTES:
-            raise LabError(
-                f"{file.name} is larger than {MAX_IMAGE_BYTES / 1e6:g} MB. Save a smaller copy."
-            )
+        check_picture_size(file)
     if sum(file.size for file, _ in placed) > MAX_UNPACKED_BYTES:
         raise LabError(
             f"The pictures in {name} come to more than {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked. "

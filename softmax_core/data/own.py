@@ -1,12 +1,14 @@
 """A user's table or pictures as a Dataset, with a name of its own and settings that suit it."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from softmax_core.data.archives import decode_name, is_zip
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.image_folders import image_dataset
 from softmax_core.data.tables import Table, limits, read_table, table_dataset
@@ -18,12 +20,8 @@ from softmax_core.settings import SETTINGS, TEST_FRACTION
 ENOUGH_STEPS = 4000
 
 
-def is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
-
-
 def read_path(path: Path, target: str | None, task: str | None, fraction: float) -> Work[Dataset]:
-    name = path.resolve().name
+    name = decode_name(os.fsencode(path.resolve().name))
     if path.is_dir() or is_zip(name):
         if target or task == "regress":
             raise LabError("Pictures are classified by their folders, so give no target or task.")
@@ -55,7 +53,19 @@ def _adopt(dataset: Dataset) -> Dataset:
         name=f"own-{dataset.fingerprint[:12]}",
         preparation="thumbnail" if dataset.is_images else "table",
         defaults=suitable_settings(dataset),
+        warnings=(*dataset.warnings, *_precision_warnings(dataset)),
     )
+
+
+def _precision_warnings(dataset: Dataset) -> list[str]:
+    """SGD works in float32, whose seven digits may not reach those in which a target varies."""
+    targets = dataset.train.targets
+    if dataset.classes or not 0 < targets.std() < 1e-5 * abs(targets.mean()):
+        return []
+    return [
+        "The target varies very little for its size, which is too fine for SGD. "
+        "Use the exact optimizer, or subtract a round number from the target."
+    ]
 
 
 def suitable_settings(dataset: Dataset) -> dict[str, Any]:

@@ -52,7 +52,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = commands.add_parser("predict", help="run a saved model on pictures or tables")
     predict.add_argument("model", metavar="MODEL", help="a .safetensors file from Softmax Lab")
-    predict.add_argument("files", metavar="FILE", nargs="+", help="pictures, or tables of new rows")
+    predict.add_argument(
+        "files", metavar="FILE", nargs="+", help="tables, pictures, or folders or zips of pictures"
+    )
     for command in (train, predict):
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser

@@ -12,10 +12,10 @@ from softmax_ui.text import printable
 def run(args: Namespace) -> int:
     model, records = load_model(args.model), []
     for file in args.files:
-        answers = answer_path(model, file)
-        records += answers.records()
-        for note in answers.notes:
-            print(printable(f"{file}: {note}"), file=sys.stderr)
+        for name, answers in answer_path(model, file):
+            records += answers.records()
+            for note in answers.notes:
+                print(printable(f"{name}: {note}"), file=sys.stderr)
     print(json.dumps(records) if args.json else "\n".join(map(_line, records)))
     return 0
 

@@ -68,7 +68,11 @@ def run(args: Namespace) -> int:
 
 def _check_out(path: Path, data: str) -> None:
     """Before training, so that a slip costs no time and no data."""
-    if path.is_dir() or not path.parent.is_dir():
+    try:
+        is_free = path.parent.is_dir() and not path.is_dir()
+    except OSError as error:
+        raise LabError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    if not is_free:
         raise LabError(f"Cannot write {path}. Name a file in a folder that exists.")
     if path.resolve() == Path(data).resolve():
         raise LabError(f"--out would overwrite the data, {path}. Choose another name.")

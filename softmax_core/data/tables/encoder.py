@@ -145,6 +145,11 @@ class TableEncoder:
             )
         found = {column.name: table.find(column.name) for column in self.columns}
         if missing := [name for name, match in found.items() if match is None]:
+            if not table.header:
+                raise LabError(
+                    f"The table needs a header that names {listed(missing)}, with at least one "
+                    "row of data below it."
+                )
             raise LabError(
                 f"The table lacks {counted(len(missing), 'column')} that the model needs: "
                 f"{listed(missing)}. It has {listed(frame.columns)}. Add or rename columns."

@@ -30,7 +30,8 @@ class Table:
         """The column of this name, or else the only one that differs just in case or spacing."""
         if name in self.frame:
             return name
-        alike = [column for column in self.frame.columns if name_words(column) == name_words(name)]
+        letters = name_words(name).replace(" ", "")  # pH is two words, but PH is one
+        alike = [c for c in self.frame.columns if name_words(c).replace(" ", "") == letters]
         return alike[0] if len(alike) == 1 else None
 
 
