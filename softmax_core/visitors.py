@@ -49,14 +49,16 @@ class Visitors:
                 self._last_seen[token] = time.time()
 
     def tidy(self) -> None:
-        with self._lock, suppress(OSError):
+        """Release the visitors who have left, and delete the folders of those long gone."""
+        with self._lock:
             self._release(AWAY_SECONDS)
             in_use = set(map(self._home, self.workspaces))
-            for home in self._folder.iterdir():
-                if home in in_use:
-                    home.touch()
-                elif time.time() - home.stat().st_mtime > KEPT_SECONDS:
-                    shutil.rmtree(home)
+            for home in self._folder.glob("*"):
+                with suppress(OSError):  # one that will not go must not keep the rest
+                    if home in in_use:
+                        home.touch()
+                    elif time.time() - home.stat().st_mtime > KEPT_SECONDS:
+                        shutil.rmtree(home)
 
     def _release(self, away: float) -> None:
         for token, seen in list(self._last_seen.items()):

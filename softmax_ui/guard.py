@@ -79,9 +79,10 @@ def _refusal(request: HTTPConnection, shared: bool) -> str:
     if request.scope["type"] == "websocket" and not _same_site(headers, host):
         return "Another site may not drive this app."
     if shared and request.scope.get("method") in ("PUT", "POST"):
-        size = headers.get("content-length", "")
-        too_large = size.isdecimal() and int(size[:20]) > (SHARED_UPLOAD_MB + 1) * 2**20
-        if too_large or (not size and "transfer-encoding" in headers):
+        # A body sent in chunks can be of any size, whatever length it also claims.
+        size = headers.get("content-length", "0")
+        fits = size.isdecimal() and float(size) <= (SHARED_UPLOAD_MB + 1) * 2**20
+        if not fits or "transfer-encoding" in headers:
             return f"A shared lab takes uploads of up to {SHARED_UPLOAD_MB} MB."
     return ""
 

@@ -41,6 +41,8 @@ def run(args: Namespace) -> int:
     if args.share:
         first, *others = room_addresses() or ["localhost"]
         print("Sharing with your network. Hand out the URL below: each visitor's work is private.")
+        if first == "localhost":
+            print("This machine is on no network yet. Join the room's, then start again.")
         if others:
             print(f"If it does not work, this machine is also at {', '.join(others)}.")
         # Naming the address also keeps Streamlit from asking the internet what it is.

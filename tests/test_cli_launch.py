@@ -1,0 +1,52 @@
+from socket import AF_INET, AF_INET6
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from softmax_ui.cli import launch, main
+from tests.support import ROOT
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The words that Streamlit is started with."""
+    words = []
+    monkeypatch.setattr(launch.cli, "main", lambda given, prog_name: words.extend(given) or 0)
+    return words
+
+
+def with_network(monkeypatch, **interfaces):
+    addresses = {
+        name: [SimpleNamespace(family=AF_INET6 if ":" in address else AF_INET, address=address)]
+        for name, address in interfaces.items()
+    }
+    states = {name: SimpleNamespace(isup=name != "unplugged") for name in interfaces}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
+
+
+def test_without_share_the_address_is_left_to_our_config(started):
+    assert main(["--port", "9000", "--server.headless=true"]) == 0
+    assert started == ["run", str(ROOT / "app.py"), "--server.port=9000", "--server.headless=true"]
+
+
+def test_share_hands_out_the_address_that_the_room_can_reach(started, monkeypatch, capsys):
+    others = {"lo": "127.0.0.1", "unplugged": "192.0.2.1", "eth0": "169.254.0.9", "en1": "fe80::1"}
+    with_network(monkeypatch, **others, docker0="198.51.100.1", wlan0="192.0.2.7")
+    assert main(["--share"]) == 0
+    assert started[2:] == ["--server.address=0.0.0.0", "--browser.serverAddress=192.0.2.7"]
+    assert "also at 198.51.100.1.\n" in capsys.readouterr().out
+
+
+def test_share_without_a_network_says_so(started, monkeypatch, capsys):
+    with_network(monkeypatch, lo="127.0.0.1")
+    assert main(["--share"]) == 0
+    assert "--browser.serverAddress=localhost" in started
+    assert "on no network" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("port", ["0", "65536"])
+def test_a_bad_port_starts_nothing(started, capsys, port):
+    assert main(["--port", port]) == 2
+    assert not started and "from 1 to 65535" in capsys.readouterr().err
