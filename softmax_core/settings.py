@@ -36,7 +36,7 @@ class Setting:
         elif isinstance(value, Real) and not isinstance(value, bool):
             number: Any = value
             in_range = self.limits[0] <= number <= self.limits[1]
-            if in_range and (isinstance(self.default, float) or number == int(number)):
+            if in_range and (isinstance(self.default, float) or number % 1 == 0):
                 return type(self.default)(number)
         raise self._refusal(value)
 
