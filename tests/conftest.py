@@ -43,6 +43,6 @@ def fruit_csv(tmp_path):
 
 @pytest.fixture
 def scheduler():
-    scheduler = Scheduler()
+    scheduler = Scheduler(3)
     yield scheduler
     scheduler.close()

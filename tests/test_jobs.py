@@ -15,13 +15,6 @@ CONFIG = TrainConfig(epochs=4, batch_size=6, momentum=0.9)
 PATIENCE = 60  # seconds: only a hang should ever use them up
 
 
-@pytest.fixture
-def scheduler():
-    scheduler = Scheduler(2)
-    yield scheduler
-    scheduler.close()
-
-
 def test_pausing_stepping_and_pacing_give_the_same_run(scheduler):
     data = random_data()
     live = Workspace(scheduler, data_folder()).train(data, CONFIG, seconds=0.2, paused=True)

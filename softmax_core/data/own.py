@@ -1,23 +1,18 @@
 """A user's table or pictures as a Dataset, with a name of its own and settings that suit it."""
 
-import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from softmax_core.data.archives import decode_name, is_zip
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.image_folders import image_dataset
+from softmax_core.data.suitable import precision_warnings, suitable_settings
 from softmax_core.data.tables import Table, limits, read_table, table_dataset
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited
 from softmax_core.progress import Progress, Work
-from softmax_core.settings import SETTINGS, TEST_FRACTION
-
-ENOUGH_STEPS = 4000
+from softmax_core.settings import TEST_FRACTION
 
 
 def read_path(path: Path, target: str | None, task: str | None, fraction: float) -> Work[Dataset]:
@@ -53,50 +48,5 @@ def _adopt(dataset: Dataset) -> Dataset:
         name=f"own-{dataset.fingerprint[:12]}",
         preparation="thumbnail" if dataset.is_images else "table",
         defaults=suitable_settings(dataset),
-        warnings=(*dataset.warnings, *_precision_warnings(dataset)),
+        warnings=(*dataset.warnings, *precision_warnings(dataset)),
     )
-
-
-def _precision_warnings(dataset: Dataset) -> list[str]:
-    """SGD works in float32, whose seven digits may not reach those in which a target varies."""
-    targets = dataset.train.targets
-    if dataset.classes or not 0 < targets.std() < 1e-5 * abs(targets.mean()):
-        return []
-    return [
-        "The target varies very little for its size, which is too fine for SGD. "
-        "Use the exact optimizer, or subtract a round number from the target."
-    ]
-
-
-def suitable_settings(dataset: Dataset) -> dict[str, Any]:
-    """Enough steps to converge however few the rows, at a rate that this data cannot upset."""
-    n = len(dataset.train)
-    batch_size = min(n, 32 if n < 20_000 else 256)
-    epochs = min(max(ENOUGH_STEPS / math.ceil(n / batch_size), 10), 200)
-
-    rows = dataset.train.inputs.reshape(n, -1)
-    x = rows[:: math.ceil(n / 2000)] / (255 if dataset.is_images else 1)
-    direction = np.random.RandomState(0).standard_normal(x.shape[1])
-    for _ in range(20):  # power iteration finds the direction in which the data varies most
-        direction = x.T @ (x @ direction) / len(x)
-        direction /= np.linalg.norm(direction) or 1
-    variance = max(np.mean((x @ direction) ** 2), 1)  # the bias is an input that is always 1
-    if dataset.is_images:
-        lr = min(0.1, 12 / variance)
-    elif dataset.classes:
-        lr = min(0.5, 2 / (variance + np.mean(x**2) * x.shape[1] / batch_size))
-    else:  # squared error has no bound, so the most extreme row must not overshoot either
-        extreme = np.einsum("ij,ij->i", rows, rows).max()
-        lr = min(0.1, 0.5 / (variance + extreme / batch_size))
-    return {
-        "lr": _round_down("lr", float(lr)),
-        "epochs": _round_down("epochs", epochs),
-        "batch_size": batch_size,
-        "schedule": "cosine",
-        # As much as scikit-learn's default: enough to keep a few rows from being learned by heart.
-        "weight_decay": _round_down("weight_decay", 1 / n) if dataset.classes else 0.0,
-    }
-
-
-def _round_down(name: str, value: float) -> float:
-    return max((stop for stop in SETTINGS[name].stops if stop <= value), default=value)
