@@ -7,6 +7,7 @@ import torch
 from torchvision.models import resnet18
 from torchvision.transforms.functional import normalize
 
+from softmax_core import download
 from softmax_core.errors import LabError
 from softmax_core.features import resnet_weights
 from softmax_core.features.resnet import ResNetFeatures, fit_resnet
@@ -112,10 +113,10 @@ def test_a_failed_download_offers_the_other_features_and_keeps_nothing(hub, home
 
 
 def test_a_silent_server_is_given_up(monkeypatch):
-    monkeypatch.setattr(resnet_weights, "TIMEOUT", 0.05)
+    monkeypatch.setattr(download, "TIMEOUT", 0.05)
     with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as idle:
         monkeypatch.setattr(resnet_weights, "URL", f"http://127.0.0.1:{idle.server_port}/")
-        with pytest.raises(LabError, match=r"could not be reached.*offline"):
+        with pytest.raises(LabError, match=r"timed out.*offline"):
             finish(fit_resnet())
 
 
