@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -27,7 +28,11 @@ def cache_folder() -> Path:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """A kill or a full disk leaves the old file or the new one, never half of one."""
-    partial = path.with_name(f".{uuid4().hex}.part")
+    for leftover in path.parent.glob(f".{APP_NAME}-*.part"):  # from a write that was killed
+        with suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > 3600:
+                leftover.unlink()
+    partial = path.with_name(f".{APP_NAME}-{uuid4().hex}.part")
     try:
         with partial.open("wb") as file:
             file.write(content)

@@ -2,6 +2,9 @@
 
 import gzip
 import hashlib
+import os
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -20,6 +23,7 @@ from softmax_core.data.idx import format_idx, parse_idx
 from softmax_core.data.library import Library
 from softmax_core.data.sources import FILE_NAMES, SOURCES, Source
 from softmax_core.files import cache_folder
+from tests.support import ROOT
 
 REAL_MIRRORS = Source.mirrors
 IMAGES = np.random.default_rng(0).integers(0, 256, (200, 28, 28))
@@ -181,3 +185,19 @@ def test_any_bytes_are_an_idx_array_or_a_refusal(content):
         assert format_idx(parse_idx(content)) == content
     except LabError as error:
         assert "IDX" in str(error)
+
+
+def test_a_kill_during_a_download_leaves_nothing_that_is_trusted_or_kept(mirror):
+    folder = cache_folder() / "datasets/mnist"
+    folder.mkdir(parents=True)
+    script = f"""
+import os, pathlib
+from softmax_core.files import write_atomically
+os.fsync = lambda _: os._exit(9)
+write_atomically(pathlib.Path({str(folder / FILE_NAMES[0])!r}), b"half a file")
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 9
+    (leftover,) = folder.iterdir()
+    os.utime(leftover, (0, 0))
+    assert len(load_dataset("mnist").train) == 200
+    assert {path.name for path in folder.iterdir()} == {f"{name}.gz" for name in FILE_NAMES}

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from softmax_core import TrainConfig, load_dataset, load_model, train
@@ -182,9 +183,17 @@ def test_the_defaults_come_close_to_scikit_learn_on_awkward_data(tmp_path, case,
     assert not run.warning and run.test["r2" if task == "regress" else "accuracy"] > expected - 0.03
 
 
-def test_a_target_too_fine_for_float32_is_pointed_to_the_exact_optimizer(tmp_path):
+def test_a_target_too_fine_for_float32_is_still_learned(tmp_path):
     x = np.random.default_rng(0).normal(size=(100, 2))
     assert not as_dataset(tmp_path, x, x.sum(axis=1) + 2000).warnings
     data = as_dataset(tmp_path, x, x.sum(axis=1) + 1.7e9)
-    assert any("exact optimizer" in warning for warning in data.warnings)
+    predicted = train(data).model(torch.from_numpy(data.test.inputs)).detach()[:, 0]
+    np.testing.assert_allclose(predicted, data.test.targets, rtol=0, atol=0.01)
     assert train(data, TrainConfig(optimizer="exact")).test["r2"] > 0.9999
+
+
+def test_the_units_of_a_target_make_no_difference(tmp_path):
+    x = np.random.default_rng(0).normal(size=(100, 200))  # too few rows to pin every weight down
+    y = x.sum(axis=1)
+    plain, *others = (train(as_dataset(tmp_path, x, t)).test["r2"] for t in (y, y / 1e6, y + 1e4))
+    assert others == pytest.approx([plain] * 2, abs=0.01)

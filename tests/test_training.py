@@ -171,6 +171,7 @@ def test_a_bad_setting_is_refused_with_its_range(bad):
     ("inputs", "targets", "classes", "cause"),
     [
         ([[1.0], [2.0]], [0, 0], "a", "two classes"),
+        ([[1.0], [2.0]], [0, 1], "aa", "same name"),
         ([[1.0], [2.0]], [0, 2], "ab", "class indices"),
         ([[1.0], [2.0]], [0, 1, 1], "ab", "shape"),
         ([[1.0], [math.nan]], [0, 1], "ab", "not finite"),

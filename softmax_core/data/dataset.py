@@ -49,6 +49,8 @@ class Dataset:
         object.__setattr__(self, "classes", tuple(map(str, self.classes)))
         if len(self.classes) == 1:
             raise LabError("Classification needs two classes or more, but the data has only one.")
+        if len(set(self.classes)) < len(self.classes):
+            raise LabError("Two classes have the same name. Give each a name of its own.")
         if self.train.inputs.ndim < 2 or not self.train.inputs.size:
             raise LabError("The training inputs need at least one row and one column.")
         self._check(self.train, "training")

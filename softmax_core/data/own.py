@@ -7,7 +7,7 @@ from pathlib import Path
 from softmax_core.data.archives import decode_name, is_zip
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.image_folders import image_dataset
-from softmax_core.data.suitable import precision_warnings, suitable_settings
+from softmax_core.data.suitable import suitable_settings
 from softmax_core.data.tables import Table, limits, read_table, table_dataset
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited
@@ -48,5 +48,4 @@ def _adopt(dataset: Dataset) -> Dataset:
         name=f"own-{dataset.fingerprint[:12]}",
         preparation="thumbnail" if dataset.is_images else "table",
         defaults=suitable_settings(dataset),
-        warnings=(*dataset.warnings, *precision_warnings(dataset)),
     )

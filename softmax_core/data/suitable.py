@@ -41,16 +41,5 @@ def suitable_settings(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def precision_warnings(dataset: Dataset) -> list[str]:
-    """SGD works in float32, whose seven digits may not reach those in which a target varies."""
-    targets = dataset.train.targets
-    if dataset.classes or not 0 < targets.std() < 1e-5 * abs(targets.mean()):
-        return []
-    return [
-        "The target varies very little for its size, which is too fine for SGD. "
-        "Use the exact optimizer, or subtract a round number from the target."
-    ]
-
-
 def _round_down(name: str, value: float) -> float:
     return max((stop for stop in SETTINGS[name].stops if stop <= value), default=value)

@@ -58,6 +58,12 @@ class Trainer:
         self.config = config = resolve(config, dataset)
         self.features, *splits = finish(featured(dataset, config.features))
         exact = config.optimizer == "exact"
+        # A user's target can have any units. They make no difference if we learn its distance from
+        # its mean, starting from zero, which also leaves float32's digits for the part that varies.
+        own_units = not dataset.classes and dataset.train.originals is not None
+        self.offset = float(dataset.train.targets.mean()) if own_units else None
+        if own_units:
+            splits = [replace(split, targets=split.targets - self.offset) for split in splits]
         samples, test = (Samples.of(split, np.float64 if exact else np.float32) for split in splits)
         train_rows, validation_rows = choose_rows(config, dataset.train.targets)
         train_rows = train_rows if rows is None else rows
@@ -72,6 +78,8 @@ class Trainer:
         self.generator = torch.Generator().manual_seed(config.seed)
         model = LinearModel(samples.inputs.shape[1], len(dataset.classes) or 1)
         model.initialise(self.generator)
+        if own_units:
+            torch.nn.init.zeros_(model.linear.weight)
         self.layer = model.linear.double() if exact else model.linear
         self.engine = make_engine(self.layer, self.train, config)
 
@@ -136,6 +144,12 @@ class Trainer:
             tip = self._measure(now, self._train_scores(now, self.last_point, end))
             if _is_finite(tip):
                 curve, scores, model = [*curve, tip], tip, now
+        snapshots = [*(each for each in self.snapshots if each is not model), model]
+        if self.offset is not None:
+            snapshots = [
+                Snapshot(epoch, weight.astype(np.float64), bias.astype(np.float64) + self.offset)
+                for epoch, weight, bias in snapshots
+            ]
         return Run(
             data=self.dataset.name,
             title=self.dataset.title,
@@ -156,7 +170,7 @@ class Trainer:
             epochs=tuple(self.epochs),
             curve=tuple(curve),
             scores=scores,
-            snapshots=(*(each for each in self.snapshots if each is not model), model),
+            snapshots=tuple(snapshots),
         )
 
     def _record(self, end: int) -> None:
