@@ -14,13 +14,12 @@ from softmax_core.model import LinearModel
 from softmax_core.progress import OnProgress, Progress, Work, finish
 from softmax_core.settings import TrainConfig
 from softmax_core.training.engine import make_engine
-from softmax_core.training.plan import choose_rows, learning_rates, resolve
+from softmax_core.training.plan import learning_rates, resolve
+from softmax_core.training.problem import Problem
 from softmax_core.training.run import Row, Run, Snapshot, Status
-from softmax_core.training.samples import Samples
 
 SLICE_WORK = 1_200_000_000  # multiply-adds in one call to `advance`: a few hundredths of a second
 SNAPSHOT_BUDGET = 100_000  # numbers kept for all of a run's snapshots, if that allows over ten
-PROBE_ROWS = 2_000  # enough to tell whether a classifier's loss went up or down
 
 
 def train(
@@ -50,37 +49,18 @@ class Trainer:
     def __init__(
         self, dataset: Dataset, config: TrainConfig, points: int = 0, rows: np.ndarray | None = None
     ) -> None:
-        """`points` asks for about that many points on the curve. Each epoch has at least one.
-
-        `rows` picks the training samples, in place of the settings that would.
-        """
+        """`points` asks for about that many points on the curve. Each epoch has at least one."""
         self.dataset = dataset
         self.config = config = resolve(config, dataset)
-        self.features, *splits = finish(featured(dataset, config.features))
-        exact = config.optimizer == "exact"
-        # A user's target can have any units. They make no difference if we learn its distance from
-        # its mean, starting from zero, which also leaves float32's digits for the part that varies.
-        own_units = not dataset.classes and dataset.train.originals is not None
-        self.offset = float(dataset.train.targets.mean()) if own_units else None
-        if own_units:
-            splits = [replace(split, targets=split.targets - self.offset) for split in splits]
-        samples, test = (Samples.of(split, np.float64 if exact else np.float32) for split in splits)
-        train_rows, validation_rows = choose_rows(config, dataset.train.targets)
-        train_rows = train_rows if rows is None else rows
-        self.train = samples.only(train_rows)
-        held_out = {"validation": samples.only(validation_rows), "test": test}
-        self.held_out = {name: part for name, part in held_out.items() if len(part)}
-        # As in the textbook, a classifier's samples are scored as their batches go by.
-        self.scored_in_passing = bool(dataset.classes) and not exact
-        stride = math.ceil(len(train_rows) / PROBE_ROWS) if self.scored_in_passing else 1
-        self.probe = samples.only(train_rows[::stride])
+        self.problem = problem = Problem(dataset, config, rows)
+        self.train = problem.train
 
         self.generator = torch.Generator().manual_seed(config.seed)
-        model = LinearModel(samples.inputs.shape[1], len(dataset.classes) or 1)
+        model = LinearModel(self.train.inputs.shape[1], len(dataset.classes) or 1)
         model.initialise(self.generator)
-        if own_units:
+        if problem.centred:
             torch.nn.init.zeros_(model.linear.weight)
-        self.layer = model.linear.double() if exact else model.linear
+        self.layer = model.linear.double() if problem.exact else model.linear
         self.engine = make_engine(self.layer, self.train, config)
 
         self.steps_per_epoch = math.ceil(len(self.train) / config.batch_size)
@@ -98,7 +78,7 @@ class Trainer:
         self.sums = np.zeros((self.steps_per_epoch, 2))  # this epoch's loss and number right
         self.last_point = 0  # the step within this epoch at which the curve ends
         self.model = self._snapshot()  # the last one with a finite loss
-        self.scores = self._measure(self.model, self.probe.score(*self.model[1:]))
+        self.scores = self._measure(self.model, self.problem.probe.score(*self.model[1:]))
         self.epochs: list[Row] = []
         self.curve, self.snapshots = [self.scores], [self.model]
 
@@ -145,18 +125,13 @@ class Trainer:
             if _is_finite(tip):
                 curve, scores, model = [*curve, tip], tip, now
         snapshots = [*(each for each in self.snapshots if each is not model), model]
-        if self.offset is not None:
-            snapshots = [
-                Snapshot(epoch, weight.astype(np.float64), bias.astype(np.float64) + self.offset)
-                for epoch, weight, bias in snapshots
-            ]
         return Run(
             data=self.dataset.name,
             title=self.dataset.title,
             fingerprint=self.dataset.fingerprint,
             preparation=self.dataset.preparation,
             encoder=self.dataset.encoder,
-            features=self.features,
+            features=self.problem.features,
             classes=self.dataset.classes,
             config=self.config,
             n_train=len(self.train),
@@ -170,7 +145,7 @@ class Trainer:
             epochs=tuple(self.epochs),
             curve=tuple(curve),
             scores=scores,
-            snapshots=tuple(snapshots),
+            snapshots=tuple(map(self.problem.uncentred, snapshots)),
         )
 
     def _record(self, end: int) -> None:
@@ -184,7 +159,9 @@ class Trainer:
         self.curve.append(point)
         self.model, self.scores, self.last_point = now, point, end % self.steps_per_epoch
         if end == self.steps_per_epoch:
-            whole = _named("train", self._batch_means(0, end)) if self.scored_in_passing else {}
+            whole = (
+                _named("train", self._batch_means(0, end)) if self.problem.scored_in_passing else {}
+            )
             self.epochs.append({**point, **whole, "epoch": len(self.epochs) + 1})
         if self.engine.converged:
             self.total_steps, self.config = self.steps, replace(self.config, epochs=self.steps)
@@ -205,12 +182,12 @@ class Trainer:
 
     def _measure(self, model: Snapshot, train_scores: Row) -> Row:
         row = {"epoch": model.epoch, **_named("train", train_scores)}
-        for name, samples in self.held_out.items():
+        for name, samples in self.problem.held_out.items():
             row |= _named(name, samples.score(model.weight, model.bias))
         return row
 
     def _train_scores(self, model: Snapshot, start: int, end: int) -> Row:
-        if self.scored_in_passing:
+        if self.problem.scored_in_passing:
             return self._batch_means(start, end)
         return self.train.score(model.weight, model.bias)
 
@@ -224,7 +201,7 @@ class Trainer:
     def _ended_worse(self, model: Snapshot) -> bool:
         """By the final model, or by the last whole epoch: a jumpy loss can dip at the very end."""
         ceiling = 1.01 * self.curve[0]["train_loss"]  # the margin is for a run that hardly moves
-        final = self.probe.score(model.weight, model.bias)["loss"]
+        final = self.problem.probe.score(model.weight, model.bias)["loss"]
         last_epoch = self.epochs[-1]["train_loss"] if self.epochs else 0
         return self.status == "diverged" or not max(final, last_epoch) <= ceiling
 

@@ -1,0 +1,48 @@
+"""A data set made ready for one run: its features, its precision and its splits."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from softmax_core.data.dataset import Dataset
+from softmax_core.features.extraction import featured
+from softmax_core.progress import finish
+from softmax_core.settings import TrainConfig
+from softmax_core.training.plan import choose_rows
+from softmax_core.training.run import Snapshot
+from softmax_core.training.samples import Samples
+
+PROBE_ROWS = 2_000  # enough to tell whether a classifier's loss went up or down
+
+
+class Problem:
+    def __init__(self, dataset: Dataset, config: TrainConfig, rows: np.ndarray | None) -> None:
+        """`rows` picks the training samples, in place of the settings that would."""
+        self.features, *splits = finish(featured(dataset, config.features))
+        self.exact = config.optimizer == "exact"
+
+        # A user's target can have any units. They make no difference if we learn its distance from
+        # its mean, starting from zero, which also leaves float32's digits for the part that varies.
+        self.centred = not dataset.classes and dataset.train.originals is not None
+        if self.centred:
+            self._mean = float(dataset.train.targets.mean())
+            splits = [replace(split, targets=split.targets - self._mean) for split in splits]
+
+        samples, test = (Samples.of(s, np.float64 if self.exact else np.float32) for s in splits)
+        train_rows, validation_rows = choose_rows(config, dataset.train.targets)
+        self.train = samples.only(train_rows if rows is None else rows)
+        held_out = {"validation": samples.only(validation_rows), "test": test}
+        self.held_out = {name: part for name, part in held_out.items() if len(part)}
+
+        # As in the textbook, a classifier's samples are scored as their batches go by.
+        self.scored_in_passing = bool(dataset.classes) and not self.exact
+        stride = math.ceil(len(self.train) / PROBE_ROWS) if self.scored_in_passing else 1
+        self.probe = samples.only(self.train.rows[::stride])
+
+    def uncentred(self, model: Snapshot) -> Snapshot:
+        """The model of the target itself."""
+        if not self.centred:
+            return model
+        weight, bias = model.weight.astype(np.float64), model.bias.astype(np.float64)
+        return Snapshot(model.epoch, weight, bias + self._mean)
