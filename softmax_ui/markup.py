@@ -1,5 +1,6 @@
 """Small pieces of HTML. `tag` escapes everything that it is given, so users' text stays text."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -82,17 +83,19 @@ def matrix(
 
 def signed_bars(rows: Sequence[tuple[str, float]]) -> Markup:
     largest, cells = max(abs(value) for _, value in rows) or 1, []
+    decimals = max(0, 2 - math.floor(math.log10(largest)))  # three digits of the largest
     for name, value in rows:
         side = "div.sl-signed.for" if value > 0 else "div.sl-signed.against"
         length = tag(side, tag("div", style=f"width:{abs(value) / largest / 2:.1%}"))
-        cells += [tag("span.sl-clip", name, title=name), length, tag("span.value", f"{value:+.3g}")]
+        figure = tag("span.value", f"{value:+z,.{decimals}f}")
+        cells += [tag("span.sl-clip", name, title=name), length, figure]
     return tag("div.sl-odds", *cells)
 
 
 def odds(
-    probabilities: np.ndarray, classes: Sequence[str], true: int | None = None, most: int = 30
+    probabilities: np.ndarray, classes: Sequence[str], true: int | None = None, most: int = 10
 ) -> Markup:
-    """A bar for each class, likeliest first."""
+    """A bar for each of the likeliest classes, and for the true one."""
     cells = []
     for rank, k in enumerate(np.argsort(-probabilities, kind="stable")):
         if rank < most or k == true:

@@ -87,10 +87,11 @@ def preview(workspace: Workspace, dataset: Dataset) -> None:
     if dataset.is_images:
         counts = np.bincount(train.targets, minlength=len(classes))
         shown = np.flatnonzero(counts)[:PREVIEW_CLASSES]
-        examples = (sample_views.sample(train, int(np.argmax(train.targets == k))) for k in shown)
+        examples = (sample_views.image(train, int(np.argmax(train.targets == k))) for k in shown)
         samples = markup.strip("", examples, (f"{classes[k]} ({counts[k]:,})" for k in shown))
     else:
-        head = train.originals.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+        others = [name for name in train.originals if name != dataset.target]
+        head = train.originals.head(PREVIEW_ROWS)[[dataset.target, *others][:PREVIEW_COLUMNS]]
         cells = {name: map(sample_views.cell, column) for name, column in head.items()}
         samples = markup.table({"Row ": head.index, **cells})
     figures = markup.figures({name: f"{n:,}" for name, n in sizes.items()})

@@ -1,13 +1,16 @@
 """One sample as a picture or a card, and why the model answered as it did."""
 
+from typing import Any
+
 import numpy as np
 from markupsafe import Markup
 
 from softmax_core.analysis.explanations import explain
-from softmax_core.data.dataset import Split
+from softmax_core.data.dataset import Dataset, Split
 from softmax_core.training.run import Run
 from softmax_ui import markup, pictures
 from softmax_ui.markup import tag
+from softmax_ui.text import count
 
 MOST_PUSHES = 10
 
@@ -16,12 +19,19 @@ def is_row(split: Split) -> bool:
     return split.inputs.ndim == 2
 
 
-def sample(split: Split, row: int, fields: int = 4) -> Markup:
-    """An image, a colour photo, or the first few cells of a table's row."""
-    if is_row(split):
-        cells = split.originals.iloc[row : row + 1, :fields].to_dict("records")[0]
-        lines = (tag("span.sl-clip", tag("i", name), " ", cell(v)) for name, v in cells.items())
-        return tag("span.sl-card", *lines)
+def sample(dataset: Dataset, split: Split, row: int, fields: int = 4) -> Markup:
+    """An image, or the first few of a row's cells that the model reads."""
+    if not is_row(split):
+        return image(split, row)
+    lines = []
+    for column in dataset.encoder.columns[:fields]:
+        name, value = column.name, cell(split.originals[column.name].iat[row])
+        lines.append(tag("span", tag("i.sl-clip", name, title=name), tag("span.sl-clip", value)))
+    return tag("span.sl-card", *lines)
+
+
+def image(split: Split, row: int) -> Markup:
+    """In colour, if it came as a photo."""
     if split.originals is not None:
         return tag("img.photo", src=pictures.encoded(split.originals[row].content), alt="")
     return tag("img", src=pictures.grey(split.inputs[row]), alt="")
@@ -33,35 +43,30 @@ def sample_name(split: Split, row: int) -> str:
     return f"No. {row}" if split.originals is None else split.originals[row].name
 
 
-def cell(value: object) -> str:
-    if value is None or value != value:
+def cell(value: Any) -> str:
+    import pandas as pd  # slow to load, and only tables need it
+
+    if pd.isna(value):
         return "–"
     return f"{value:.8g}" if isinstance(value, float) else str(value)
 
 
 def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
     """What pushed the model toward one class and away from another."""
-    explanation, first, second = (
-        explain(run, inputs, toward, away),
-        run.classes[toward],
-        run.classes[away],
-    )
+    explanation = explain(run, inputs, toward, away)
+    first, second = run.classes[toward], run.classes[away]
     pushes = explanation.pushes
     if explanation.names:
-        parts, shown = (
-            "columns" if run.encoder else "features",
-            _push_bars(pushes, explanation.names),
-        )
+        parts = "columns" if run.encoder else "features"
+        shown = _push_bars(pushes, explanation.names)
     else:
         parts = "pooled cells" if run.features else "pixels"
-        image = tag(
-            "img", src=pictures.signed(pushes[np.newaxis])[0], alt="The pushes as a picture"
-        )
-        shown = tag("figure.sl-pushes", image)
+        source = pictures.signed(pushes[np.newaxis])[0]
+        shown = tag("figure.sl-pushes", tag("img", src=source, alt="The pushes as a picture"))
     sums = {
         "": [f"The {parts} for {first}", f"The {parts} for {second}", "The biases", "Logit gap"],
         "Push": [
-            f"{value:+.3f}"
+            f"{value:+z.3f}"
             for value in (
                 pushes.clip(min=0).sum(),
                 pushes.clip(max=0).sum(),
@@ -85,5 +90,5 @@ def _push_bars(pushes: np.ndarray, names: tuple[str, ...]) -> Markup:
     order = np.argsort(-np.abs(pushes), kind="stable")
     rows = [(names[k], pushes[k]) for k in order[:MOST_PUSHES]]
     if len(order) > MOST_PUSHES:
-        rows.append((f"{len(order) - MOST_PUSHES:,} others", pushes[order[MOST_PUSHES:]].sum()))
+        rows.append((count(len(order) - MOST_PUSHES, "other"), pushes[order[MOST_PUSHES:]].sum()))
     return markup.signed_bars(rows)

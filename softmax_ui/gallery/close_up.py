@@ -10,7 +10,7 @@ from softmax_ui.current_model import Subject
 from softmax_ui.markup import tag
 from softmax_ui.text import plain
 
-NEIGHBOURS = 5
+NEIGHBOURS = {"rows": 3, "five": 5}  # by the style of their strip
 MOST_FIELDS = 30
 
 
@@ -40,19 +40,19 @@ def _details(subject: Subject, row: int) -> None:
         true if true != predicted else int(np.argsort(-predictions.logits[row], kind="stable")[1])
     )
 
-    large = tag("figure", sample_views.sample(dataset.test, row, MOST_FIELDS))
-    odds = markup.odds(predictions.probabilities[row], classes, true)
+    large = tag("figure", sample_views.sample(dataset, dataset.test, row, MOST_FIELDS))
+    odds = markup.odds(predictions.probabilities[row], classes, true, most=len(classes))
     heading = tag("h4", f"True: {classes[true]} · Predicted: {classes[predicted]}")
     panels = [
-        tag("div", heading, tag("div.sl-detail", large, odds)),
+        tag("div", heading, tag("div.sl-detail", large, tag("div.sl-scroll", odds))),
         tag("div", sample_views.why(subject.run, subject.seen.inputs[row], predicted, other)),
     ]
     train, sample = _space(subject, row)
+    kind = "rows" if sample_views.is_row(dataset.train) else "five"
     for k in (predicted, other):
-        rows = nearest(train.inputs, np.flatnonzero(train.targets == k), sample, NEIGHBOURS)
-        views = (tag("figure", sample_views.sample(dataset.train, each)) for each in rows)
+        rows = nearest(train.inputs, np.flatnonzero(train.targets == k), sample, NEIGHBOURS[kind])
+        views = (tag("figure", sample_views.sample(dataset, dataset.train, each)) for each in rows)
         note = markup.note(f"The nearest training samples of {classes[k]}")
-        kind = "rows" if sample_views.is_row(dataset.train) else "five"
         panels.append(tag("div", note, tag(f"div.sl-strip.{kind}", *views)))
     browser.view("detail", tag("div.sl-panels", *panels))
 

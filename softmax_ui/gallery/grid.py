@@ -36,10 +36,12 @@ def _tile(subject: Subject, rival: Subject | None, row: int) -> Markup:
     true, predicted = classes[predictions.true[row]], classes[predictions.predicted[row]]
     right, confidence = predictions.correct[row], f"{predictions.confidence[row]:.0%}"
     badge = tag("span.badge", "✓ " if right else "✗ ", confidence)
-    spoken = f"{sample_views.sample_name(test, row)}: true {true}, predicted {predicted}"
+    name = sample_views.sample_name(test, row)
+    spoken = f"{name}: true {true}, predicted {predicted}"
     return tag(
         "button.sl-tile" if right else "button.sl-tile.wrong",
-        tag("span.picture", sample_views.sample(test, row), badge),
+        tag("span.sl-clip.sl-note", name) if sample_views.is_row(test) else "",
+        tag("span.picture", sample_views.sample(subject.dataset, test, row), badge),
         tag("span.sl-clip", "True: ", true),
         tag("span.sl-clip", "Pred: ", tag("b", predicted)),
         tag("span.sl-clip", "Other: ", classes[rival.predictions.predicted[row]]) if rival else "",

@@ -27,7 +27,7 @@ def suspect_labels(subject: Subject) -> None:
     tiles = [
         tag(
             "div.sl-tile",
-            tag("span.picture", sample_views.sample(dataset.train, row)),
+            tag("span.picture", sample_views.sample(dataset, dataset.train, row)),
             tag("span.sl-clip.sl-note", name := sample_views.sample_name(dataset.train, row)),
             tag("span.sl-clip", "Label: ", classes[judged.true[row]]),
             tag("span.sl-clip", "Looks: ", tag("b", classes[judged.predicted[row]])),

@@ -32,7 +32,7 @@ def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Mark
         return _by_column(weight[:MOST_CLASSES], classes, dataset.columns)
     if run is None:
         firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
-        examples = [sample_views.sample(train, row) for row in firsts]
+        examples = [sample_views.image(train, row) for row in firsts]
         return markup.strip(
             f"The classes to tell apart. Their weights form here.{more}", examples, classes
         )

@@ -161,7 +161,7 @@ def _verdict(
 ) -> Markup:
     seen = answers.seen
     if run.config.features == "resnet18" and seen.originals is not None:
-        image = sample_views.sample(seen, 0)
+        image = sample_views.image(seen, 0)
     else:
         image = tag("img", src=pictures.grey(seen.inputs[0]), alt="The 28 by 28 input")
     odds = markup.odds(answers.probabilities[0], run.classes, true, most)
