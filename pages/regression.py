@@ -8,6 +8,7 @@ from softmax_core.training.run import Run
 from softmax_ui import browser, controls, figures, live_panel, regression, session
 
 bench, truth = session.open_regression_bench()
+session.work_on(bench.dataset.name)
 land = regression.survey(bench, truth)
 
 st.title("Fit a linear regression", anchor=False)

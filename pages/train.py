@@ -8,6 +8,7 @@ from softmax_ui import browser, controls, figures, live_panel, session
 from softmax_ui.inspection.weights import class_weights
 
 bench = session.open_bench()
+session.work_on(bench.dataset.name)
 
 
 def draw(run: Run | None, ghost: Run | None) -> None:

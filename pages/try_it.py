@@ -5,7 +5,7 @@ import streamlit as st
 from softmax_core.errors import LabError
 from softmax_ui import session
 from softmax_ui.choices import section
-from softmax_ui.current_model import pick_run
+from softmax_ui.current_model import dataset_if_here, pick_run
 from softmax_ui.trying import pictures, rows
 
 FOR_IMAGES = {
@@ -14,12 +14,14 @@ FOR_IMAGES = {
     "paint-on-a-test-image": pictures.paint,
     "pixel-table": rows.from_file,
 }
+FOR_PHOTOS = {name: FOR_IMAGES[name] for name in ("upload-photos", "draw", "paint-on-a-test-image")}
 FOR_TABLES = {"type-a-row": rows.typed, "upload-a-table": rows.from_file}
 
-run = pick_run(session.open_bench(), "Try the model", classifiers_only=False)
+run = pick_run(session.open_latest_bench(), "Try the model", classifiers_only=False)
 if not run.preparation:
     raise LabError("This model was trained on bare arrays in Python, so it cannot read files.")
-ways = FOR_TABLES if run.encoder else FOR_IMAGES
-name = section("try rows" if run.encoder else "try images", ways)
+dataset = dataset_if_here(run)
+ways = FOR_TABLES if run.encoder else FOR_PHOTOS if dataset and dataset.has_photos else FOR_IMAGES
+name = section(f"try {next(iter(ways))}", ways)  # each kind remembers its own section
 with st.container(key=f"section-{name}"):
     ways[name](run)

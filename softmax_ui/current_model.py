@@ -37,9 +37,8 @@ def pick_run(bench: Bench, title: str, classifiers_only: bool = True) -> Run:
     if picked["run"] and (run is None or (classifiers_only and not run.classes)):
         gone = "That run has been deleted, or is someone else's."
         picked.reset()
-        picked.notices.append(
-            f"{'That run predicts a number, not a class.' if run else gone} This is the latest one."
-        )
+        numeric = "That run predicts a number, and this page is for classes."
+        picked.notices.append(f"{numeric if run else gone} Here is the latest model instead.")
         run = None
 
     heading = st.container(horizontal=True, vertical_alignment="center")
@@ -52,9 +51,15 @@ def pick_run(bench: Bench, title: str, classifiers_only: bool = True) -> Run:
         remark = ""
         if run is None:
             run, remark = _latest(bench)
-        st.caption(plain(f"{run.title}: {recipe(run.config)}. {remark}"))
-        if run.data == bench.dataset.name:
-            downloads.sample_notice(bench.choices)
+        if run.status == "stopped":
+            remark += f" It was stopped at epoch {run.scores['epoch']:.1f}."
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(f"{run.title}: {recipe(run.config)}. {remark}"), width="content")
+            if run.data == bench.dataset.name:
+                downloads.sample_notice(bench.choices)
+        if classifiers_only and not picked["run"] and (title := session.own_regression()):
+            label = f"{title} is a number, so its results are on the Linear regression page"
+            st.page_link("pages/regression.py", label=plain(label), icon=":material/arrow_forward:")
         if run.warning:
             st.warning(run.warning, icon=":material/warning:")
         keeping.save_trouble(workspace, run.id)
@@ -89,7 +94,8 @@ def _latest(bench: Bench) -> tuple[Run, str]:
                 return run, "This is the latest saved run."
             if live:  # it failed or was cancelled, and starting it again unasked would loop
                 st.error(plain(live.error)) if live.error else st.info("Training was cancelled.")
-                st.page_link("pages/train.py", label="Choose settings on the Train page")
+                page = "pages/train.py" if bench.dataset.classes else "pages/regression.py"
+                st.page_link(page, label="Choose settings and train again")
                 st.stop()
             live = st.session_state["for you"] = workspace.train(bench.dataset, bench.config)
             usable = live.wait(0.8) and live.result is not None

@@ -35,7 +35,8 @@ def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
 
 
 def _status(bench: Bench, live: LiveRun | None, run: Run | None) -> Markup:
-    fraction, detail = 0.0, recipe(live.config if live else bench.config).capitalize()
+    fraction, detail = 0.0, recipe(live.config if live else bench.config)
+    detail = detail[0].upper() + detail[1:]
     if live and run:
         state = ("paused" if live.paused else "training") if run.status == "running" else run.status
         fraction = run.steps / run.total_steps
@@ -56,4 +57,7 @@ def _status(bench: Bench, live: LiveRun | None, run: Run | None) -> Markup:
             value = scores.get(f"{split}_{metric}")
             text = "–" if value is None else number(value) if metric == "loss" else f"{value:.1%}"
             values[f"{split.title()} {metric}"] = text
+    if not bench.dataset.classes and len(bench.dataset.test):
+        for name, metric in [("Test RMSE", "rmse"), ("Test R²", "r2")]:
+            values[name] = number(run.test[metric]) if run and run.test else "–"
     return tag("div.sl-status", progress, markup.figures(values))

@@ -166,10 +166,11 @@ def comparison(land: Landscape, run: Run | None) -> Markup:
     """In the data's own units. Of a wide table, only the weights that matter most."""
     strongest = np.argsort(-np.abs(land.bowl.bottom[:-1]), kind="stable")[:MOST_PARAMETERS]
     shown = [*np.sort(strongest), -1]
+    digits = 10 if run and run.config.optimizer == "exact" else 5  # SGD has no more to give
 
     def column(parameters: np.ndarray) -> list[str]:
         in_units = land.dataset.encoder.in_original_units(parameters[None, :-1], parameters[-1:])
-        return [f"{value:.5g}" for value in np.append(*in_units)[shown]]
+        return [f"{value:.{digits}g}" for value in np.append(*in_units)[shown]]
 
     columns = {"Parameter": [land.names[k] for k in shown]}
     if land.truth is not None:

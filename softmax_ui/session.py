@@ -89,6 +89,7 @@ def use_data(name: str, classify: bool, **values: object) -> None:
     """Make this the data set in use, with its own defaults for whatever is not given."""
     settings(classify).reset(data=name, **values)
     picked_run().reset()
+    work_on(name)
 
 
 def find_dataset(name: str) -> Dataset | None:
@@ -117,6 +118,27 @@ def open_bench() -> Bench:
         downloads.waiting_room(choices)
         st.stop()
     return bench_for(dataset, choices)
+
+
+def open_latest_bench() -> Bench:
+    """For a page that takes either task: the one that the visitor last worked on."""
+    linked = "settings" not in st.session_state and st.query_params.get("data")
+    if not own_regression() and linked not in data_titles(False):
+        return open_bench()
+    bench, _ = open_regression_bench()
+    work_on(bench.dataset.name)
+    return bench
+
+
+def work_on(name: str) -> None:
+    """Note the data set in hand, so that the other pages can follow."""
+    st.session_state["latest data"] = name
+
+
+def own_regression() -> str:
+    """The title of the data last worked on, if it is the visitor's own and predicts a number."""
+    name = st.session_state.get("latest data", "")
+    return data_titles(False).get(name, "") if is_upload(name) else ""
 
 
 def open_regression_bench() -> tuple[Bench, np.ndarray | None]:

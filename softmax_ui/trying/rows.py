@@ -8,6 +8,7 @@ import streamlit as st
 from softmax_core.prediction import Answers, answer_file, answer_table
 from softmax_core.training.run import Run
 from softmax_ui import browser, markup, sample_views, session, waiting
+from softmax_ui.current_model import dataset_if_here
 from softmax_ui.markup import tag
 from softmax_ui.text import count, plain
 
@@ -47,29 +48,33 @@ def from_file(run: Run) -> None:
         columns["Confidence"] = map(markup.share, answers.probabilities[:PREVIEW_ROWS].max(axis=1))
     else:
         columns["Predicted"] = [f"{value:.6g}" for value in outputs[:, 0]]
-    browser.view("rows", tag("div", *map(markup.note, answers.notes), markup.table(columns)))
+    notes = list(answers.notes)
+    if len(outputs) < len(answers.outputs):
+        notes.append(f"These are the first {len(outputs)} rows. The download has them all.")
+    browser.view("rows", tag("div.sl-narrow", *map(markup.note, notes), markup.table(columns)))
 
 
 def typed(run: Run) -> None:
-    """Every field starts at the training set's average, or its commonest value."""
+    """The fields start as a real row, since in an average one no column pushes either way."""
     import pandas as pd
 
     from softmax_core.data.tables import Table
 
     left, right = st.columns([2, 3], gap="large")
-    places, row = left.columns(2), {}
+    places, row, example = left.columns(2), {}, _example(run)
     for i, column in enumerate(run.encoder.columns):
         place, label, key = places[i % 2], plain(column.name), f"{run.fingerprint}-{i}"
-        usual = int(np.argmax(column.means))
-        value = column.categories[usual] if column.categories else float(f"{column.means[0]:.4g}")
+        start = example[i] * column.scale + column.means
+        which = int(np.argmax(start))
+        value = column.categories[which] if column.categories else float(f"{round(start[0], 9):g}")
         if i < MOST_FIELDS and column.categories:
-            value = place.selectbox(label, column.categories, usual, key=key)
+            value = place.selectbox(label, column.categories, which, key=key)
         elif i < MOST_FIELDS:
             step = 10.0 ** round(np.log10(column.scale / 3))
             value = place.number_input(label, value=value, step=step, format="%g", key=key)
         row[column.name] = value
     if len(row) > MOST_FIELDS:
-        left.caption(f"The other {len(row) - MOST_FIELDS:,} columns stay at their usual values.")
+        left.caption(f"The other {len(row) - MOST_FIELDS:,} columns are held fixed.")
 
     names = run.encoder.positions or list(row)
     table = Table(pd.DataFrame([row], index=[1]).reindex(columns=names))
@@ -81,6 +86,13 @@ def typed(run: Run) -> None:
                 session.workspace(), key_, lambda: answer_table(run, table, "the row")
             ),
         )
+
+
+def _example(run: Run) -> list[np.ndarray]:
+    """A row's encoded features, by column. Without the data, zeros stand for the average row."""
+    dataset, widths = dataset_if_here(run), [len(column.means) for column in run.encoder.columns]
+    inputs = (dataset.test or dataset.train).inputs[0] if dataset else np.zeros(sum(widths))
+    return np.split(inputs, np.cumsum(widths))
 
 
 def _show(run: Run, answers: Answers) -> None:
