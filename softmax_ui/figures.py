@@ -90,9 +90,15 @@ def epoch_span(run: Run) -> float:
     return run.config.epochs
 
 
+def _blew_up(run: Run | None) -> bool:
+    return run is not None and (run.unstable or run.status == "diverged")
+
+
 def learning_curves(
     metric: str, run: Run | None, ghost: Run | None, epochs: int, floor: float | None = None
 ) -> Figure:
+    if metric == "loss" and _blew_up(ghost) and not _blew_up(run):
+        ghost = None  # its height would flatten the run that replaced it
     traces = []
     for split, (colour, dash) in SPLIT_STYLES.items():
         column = f"{split}_{metric}"
@@ -108,8 +114,8 @@ def learning_curves(
     if floor is not None:
         traces.append(line("Exact (the floor)", [0, longest], [floor, floor], GREEN, "dash", 1.4))
     chart = over_epochs(metric, traces, longest)
-    if not run:
-        hint = {"text": f"Press Train to watch the {metric}", "font": {"size": 15}}
+    if not run and not ghost:
+        hint = {"text": f"The {metric} is drawn here as it trains", "font": {"size": 15}}
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
         chart["layout"]["annotations"] = [hint | middle]
     return chart

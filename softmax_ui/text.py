@@ -3,6 +3,7 @@
 import html
 import math
 import re
+from collections.abc import Container
 
 from softmax_core.settings import TrainConfig
 
@@ -43,12 +44,20 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def recipe(config: TrainConfig) -> str:
+def recipe(config: TrainConfig, without: Container[str] = ()) -> str:
+    """The settings that matter most, less any that are named in `without`."""
     if config.optimizer == "exact":
-        return f"exact solution, weight decay {config.weight_decay:g}"
-    epochs = count(config.epochs, "epoch")
-    features = "" if config.features == "pixels" else f", {config.features} features"
-    return f"learning rate {config.lr:g}, {epochs}, batch size {config.batch_size:,}{features}"
+        parts = {"optimizer": "exact solution"}
+        parts["weight_decay"] = f"weight decay {config.weight_decay:g}"
+    else:
+        parts = {
+            "optimizer": "Adam" if config.optimizer == "adam" else "",
+            "lr": f"learning rate {config.lr:g}",
+            "epochs": count(config.epochs, "epoch"),
+            "batch_size": f"batch size {config.batch_size:,}",
+        }
+    parts["features"] = "" if config.features == "pixels" else f"{config.features} features"
+    return ", ".join(words for name, words in parts.items() if words and name not in without)
 
 
 def baseline_text(score: dict[str, float]) -> str:

@@ -2,6 +2,8 @@
 
 import numpy as np
 import streamlit as st
+from markupsafe import Markup
+from PIL import Image
 
 from softmax_core.analysis.stress import DISTURBANCES, disturb, stress_test
 from softmax_core.analysis.suspects import FOLDS, out_of_fold, suspects
@@ -11,7 +13,7 @@ from softmax_ui.figures import BLUE, ORANGE, axis, dots, figure, line
 from softmax_ui.markup import tag
 from softmax_ui.text import count
 
-MOST_SUSPECTS = 48
+MOST_SUSPECTS, EXAMPLES = 48, 10
 
 
 def suspect_labels(subject: Subject) -> None:
@@ -42,20 +44,25 @@ def suspect_labels(subject: Subject) -> None:
 
 def stress(subject: Subject) -> None:
     run, dataset = subject.run, subject.dataset
-    kinds = list(DISTURBANCES) if dataset.is_images else ["noise"]
     left, right = st.columns([2, 3], gap="large")
     with left:
-        help = "The model stays as it is, and only the test samples change."
-        kind = st.segmented_control(
-            "Disturbance", kinds, default=kinds[0], format_func=str.title, required=True, help=help
-        )
+        if dataset.is_images:
+            kind = st.segmented_control(
+                "Disturbance",
+                list(DISTURBANCES),
+                default="shift",
+                format_func=str.title,
+                required=True,
+                help="The model stays as it is, and only the test samples change.",
+            )
+        else:
+            kind = "noise"
+            st.markdown("Random noise is added to every standardised column of the test rows.")
         unit, levels = DISTURBANCES[kind]
         help = "How strongly the samples are disturbed."
         level = st.select_slider(unit, levels, levels[2], format_func="{:g}".format, help=help)
         if dataset.is_images:
-            images = disturb(dataset.test.inputs[:: -(-len(dataset.test) // 10)], kind, level)
-            views = (tag("img", src=pictures.grey(image), alt="") for image in images)
-            browser.view("disturbed", tag("div.sl-strip.five", *views))
+            browser.view("disturbed", _disturbed_examples(subject, kind, level))
     with right:
         key = ("stress", run.id, kind)
         accuracies, n = waiting.result_of(
@@ -71,3 +78,18 @@ def stress(subject: Subject) -> None:
         st.markdown(
             f"On {n:,} test samples, accuracy goes from {accuracies[0]:.1%} to **{here:.1%}**."
         )
+
+
+def _disturbed_examples(subject: Subject, kind: str, level: float) -> Markup:
+    """As the model gets them: ResNet sees photos in colour."""
+    from softmax_core.features.extraction import model_images
+
+    test = subject.dataset.test
+    rows = np.unique(np.linspace(0, len(test) - 1, EXAMPLES, dtype=int))
+    images = disturb(model_images(test, subject.run.config.features, rows), kind, level)
+    if images.shape[1] == 1:
+        views = [tag("img", src=pictures.grey(image), alt="") for image in images]
+    else:
+        photos = (Image.fromarray(image.transpose(1, 2, 0)) for image in images)
+        views = [tag("img.photo", src=pictures.colour(photo), alt="") for photo in photos]
+    return tag("div.sl-strip.five", *views)

@@ -10,40 +10,50 @@ from softmax_core.training.run import Run
 from softmax_ui import browser, markup, pictures, sample_views
 from softmax_ui.current_model import Subject
 from softmax_ui.markup import tag
+from softmax_ui.text import plain
 
 MOST_CLASSES, MOST_FEATURES = 20, 12
 LEGENDS = {
     "pixels": "a bright pixel counts for it where blue, and against it where orange.",
     "patches": "the bluer a pooled cell, the more its filters count, for or against.",
-    "resnet18": "a square for each of ResNet's 512 features, blue for it and orange against.",
+    "resnet18": "a mark for each of ResNet's 512 features, blue for it and orange against.",
 }
 
 
 def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
     """Each class's weights as a picture. Before there are any, an example of each class."""
     classes, train = dataset.classes[:MOST_CLASSES], dataset.train
-    more = f" These are the first {MOST_CLASSES}." if len(classes) < len(dataset.classes) else ""
+    more = f" Only the first {len(classes)} classes are shown." * (classes != dataset.classes)
     if not dataset.is_images:
         weight = (
             run.snapshots[snapshot].weight
             if run
             else np.zeros((len(classes), len(dataset.columns)))
         )
-        return _by_column(weight[:MOST_CLASSES], classes, dataset.columns)
+        return _by_column(weight[:MOST_CLASSES], classes, dataset.columns, more)
     if run is None:
         firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
         examples = [sample_views.image(train, row) for row in firsts]
         return markup.strip(
             f"The classes to tell apart. Their weights form here.{more}", examples, classes
         )
-    maps = weight_maps(run.snapshots[snapshot].weight[:MOST_CLASSES], run.config.features)
-    images = (tag("img", src=source, alt="") for source in pictures.signed(maps))
+    sources = _pictures(run.snapshots[snapshot].weight[:MOST_CLASSES], run.config.features)
+    images = (tag("img", src=source, alt="") for source in sources)
     return markup.strip(
         f"Each class's weights: {LEGENDS[run.config.features]}{more}", images, classes
     )
 
 
-def _by_column(weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...]) -> Markup:
+def _pictures(weights: np.ndarray, features: str) -> list[str]:
+    maps = weight_maps(weights, features)
+    if features == "patches":  # these are sizes, so from zero every cell would look the same blue
+        maps = maps - maps.min(axis=(1, 2), keepdims=True)
+    return pictures.signed(maps)
+
+
+def _by_column(
+    weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...], more: str
+) -> Markup:
     strength = np.abs(weight).max(axis=0)
     shown = np.sort(np.argsort(-strength, kind="stable")[:MOST_FEATURES])
     largest = strength.max() or 1
@@ -59,7 +69,7 @@ def _by_column(weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str,
     note = "Each class's weights on the standardised columns: blue counts for it, orange against."
     if len(shown) < len(columns):
         note += f" These are the {len(shown)} strongest of {len(columns):,}."
-    return markup.note(note) + markup.matrix(
+    return markup.note(note + more) + markup.matrix(
         "", classes, [columns[f] for f in shown], cells, wide=True
     )
 
@@ -83,13 +93,18 @@ def show(subject: Subject) -> None:
     mistakes = subject.predictions.confusion * (1 - np.eye(len(classes)))
     a, b = divmod(int(mistakes.argmax()), len(classes)) if mistakes.any() else (0, 1)
     options: dict = {"options": range(len(classes)), "format_func": classes.__getitem__}
-    a = left.selectbox("Class", index=a, help="Blue counts for this class.", **options)
-    b = left.selectbox("Against", index=b, help="Orange counts for this class.", **options)
-    left.caption("Only the difference between two classes' weights decides between them.")
+    a = left.selectbox("Class", index=a, help="The class to look at.", **options)
+    b = left.selectbox("Against", index=b, help="Its weights are subtracted.", **options)
+    if run.config.features == "patches":
+        legend = "The bluer a cell, the more it matters to the choice."
+    else:
+        signs = ("Blue", "orange") if dataset.is_images else ("Plus", "minus")
+        legend = f"{signs[0]} counts for {classes[a]}, and {signs[1]} for {classes[b]}."
+    left.caption(plain(f"Only the difference between their weights decides between them. {legend}"))
     _, weight, bias = run.snapshots[snapshot]
     gap = weight[[a]] - weight[[b]]
     if dataset.is_images:
-        source = pictures.signed(weight_maps(gap, run.config.features))[0]
+        source = _pictures(gap, run.config.features)[0]
         view = tag(
             "figure.sl-pushes.large", tag("img", src=source, alt="The difference in weights")
         )
