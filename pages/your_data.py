@@ -26,3 +26,4 @@ else:
         "```text\npets.zip\n├─ cats/  tom.jpg …\n└─ dogs/  rex.png …\n```"
     )
     own_data.kept(workspace)
+    st.caption(own_data.limits_text())

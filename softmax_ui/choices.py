@@ -113,6 +113,9 @@ class Choices:
         """Buttons that turn the setting "page". Returns the part of the list that is on it."""
         pages = max(1, math.ceil(total / size))
         page = min(self["page"], pages)
+        if pages == 1:
+            st.caption(summary, width="content")
+            return slice(0, size)
         for label, side, to in [("Previous", "left", page - 1), ("Next", "right", page + 1)]:
             turn, icon = partial(self.set, page=to), f":material/chevron_{side}:"
             st.button(label, icon=icon, on_click=turn, disabled=not 1 <= to <= pages)

@@ -103,6 +103,18 @@ def use(upload: Upload) -> None:
     st.switch_page("pages/train.py" if upload.classes else "pages/regression.py")
 
 
+def limits_text() -> str:
+    """Read when asked for, as a shared server lowers them."""
+    from softmax_core.data import image_folders, pictures, splitting
+    from softmax_core.data.tables import limits
+
+    return (
+        f"The limits are {limits.MAX_CELLS:,} cells and {limits.MAX_FEATURES:,} encoded columns "
+        f"in a table, {image_folders.MAX_IMAGES:,} pictures of up to "
+        f"{pictures.MAX_PIXELS / 1e6:g} megapixels in a zip, and {splitting.MAX_CLASSES:,} classes."
+    )
+
+
 def kept(workspace: Workspace) -> None:
     uploads = {upload.name: upload for upload in workspace.uploads()}
     action, _, name = st.session_state.pop("data action", "").partition(" ")

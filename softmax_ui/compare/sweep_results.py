@@ -16,7 +16,7 @@ from softmax_ui.browser import Figure
 from softmax_ui.compare.overlay import with_interval
 from softmax_ui.figures import PALETTE, axis, figure, line
 from softmax_ui.markup import tag
-from softmax_ui.text import plain, setting_text
+from softmax_ui.text import plain, recipe, setting_text
 
 
 def show(workspace: Workspace, sweep: Sweep, finding: Callable[[Sweep], str] | None = None) -> None:
@@ -31,6 +31,7 @@ def show(workspace: Workspace, sweep: Sweep, finding: Callable[[Sweep], str] | N
             sweep.task if busy else "Finished" if sweep.finished_runs == sweep.total else "Stopped"
         )
         done = f" · {sweep.finished_runs} of {sweep.total} runs on {sweep.dataset.title}"
+        done += f" · {recipe(resolve(sweep.base, sweep.dataset), without=sweep.axes)}"
         browser.view(
             "sweep-progress", tag("b", state) + done + markup.bar(sweep.finished_runs / sweep.total)
         )
@@ -64,7 +65,7 @@ def _heat_map(sweep: Sweep) -> Markup:
     def square(index: int) -> Markup:
         cell = sweep.cells[index]
         if not cell.done:
-            return tag("span.cell", "·", style=markup.tint(0))
+            return tag("span.cell.pending", "·", style=markup.tint(0))
         if cell.trouble:
             text, strength = tag("span", "⚠", tag("br"), tag("small", cell.trouble)), -0.5
         else:  # by rank, or one poor cell would leave the good ones all alike

@@ -56,13 +56,12 @@ def by_hand() -> None:
                 bench.workspace.sweep("by hand", Sweep(bench.dataset, bench.config, axes, seeds))
             except LabError as error:
                 st.error(plain(str(error)))
-    with right:
         held_back = bench.config.validation_fraction or VALIDATION_FRACTION
         st.caption(
-            f"The other settings are the Train page's: {recipe(bench.config)}. Each run is judged "
-            f"on a validation split, {held_back:.0%} of "
-            "the training set that it does not train on."
+            f"The rest comes from the Train page: {recipe(bench.config, without=names)}. "
+            f"{held_back:.0%} of the training set is held back to judge the runs."
         )
+    with right:
         if sweep := bench.workspace.sweeps.get("by hand"):
             sweep_results.show(bench.workspace, sweep)
         else:

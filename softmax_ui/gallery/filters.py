@@ -63,7 +63,7 @@ def filter_row(subject: Subject, rival: Subject | None, choices: Choices) -> np.
         counts = np.bincount(candidates, minlength=len(classes))
         labels = {ANY: "Any"} | {k: f"{c} ({counts[k]:,})" for k, c in enumerate(classes)}
         choices.widget(
-            st.selectbox, name, then=first_page, options=labels, format_func=labels.get, width=190
+            st.selectbox, name, then=first_page, options=labels, format_func=labels.get, width=172
         )
 
     outcomes = {o: f"{o.title()} ({matching(o, true, predicted).sum():,})" for o in OUTCOMES}
