@@ -53,8 +53,9 @@ def pick_run(bench: Bench, title: str, classifiers_only: bool = True) -> Run:
             run, remark = _latest(bench)
         if run.status == "stopped":
             remark += f" It was stopped at epoch {run.scores['epoch']:.1f}."
+        data = f"{run.title} → {run.encoder.target}" if run.encoder else run.title
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(plain(f"{run.title}: {recipe(run.config)}. {remark}"), width="content")
+            st.caption(plain(f"{data}: {recipe(run.config)}. {remark}"), width="content")
             if run.data == bench.dataset.name:
                 downloads.sample_notice(bench.choices)
         if classifiers_only and not picked["run"] and (title := session.own_regression()):

@@ -111,7 +111,7 @@ def learning_curves(
             faded = {"opacity": 0.55, "legendgroup": "ghost", "showlegend": split == "train"}
             traces.append(curve_line(ghost.curve, column, "Previous", GREY, dash, 1.4, **faded))
     longest = max([epoch_span(each) for each in (run, ghost) if each], default=epochs)
-    if floor is not None:
+    if floor is not None and traces:
         traces.append(line("Exact (the floor)", [0, longest], [floor, floor], GREEN, "dash", 1.4))
     chart = over_epochs(metric, traces, longest)
     if not run and not ghost:

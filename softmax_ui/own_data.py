@@ -8,6 +8,7 @@ import streamlit as st
 
 from softmax_core.analysis.metrics import baseline
 from softmax_core.data.dataset import Dataset
+from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import TEST_FRACTION
 from softmax_core.storage.uploads import Upload
@@ -41,6 +42,11 @@ def understand(workspace: Workspace, file: Any) -> Dataset:
         yield Progress("Encoding the columns", 0.6)
         return own.from_table(table, file.name, target, task, fraction)
 
+    if file.type.startswith("image/"):
+        raise LabError(
+            "That is a single picture. To train on pictures, zip them with a folder for each "
+            "class. To have this one classified, use the Try it page."
+        )
     row = st.container(horizontal=True, gap="medium")
     if not own.is_zip(file.name):
         table, guess = _result(workspace, "reading", (file.file_id,), read)

@@ -66,7 +66,9 @@ def typed(run: Run) -> None:
         place, label, key = places[i % 2], plain(column.name), f"{run.fingerprint}-{i}"
         start = example[i] * column.scale + column.means
         which = int(np.argmax(start))
-        value = column.categories[which] if column.categories else float(f"{round(start[0], 9):g}")
+        # Undoing the standardisation leaves a speck of rounding error where the cell held 0.
+        number = float(f"{start[0]:g}") if abs(start[0]) > 1e-9 * column.scale else 0.0
+        value = column.categories[which] if column.categories else number
         if i < MOST_FIELDS and column.categories:
             value = place.selectbox(label, column.categories, which, key=key)
         elif i < MOST_FIELDS:
