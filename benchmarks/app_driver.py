@@ -78,3 +78,25 @@ def go_to(page: Page, title: str) -> None:
 def choose(page: Page, label: str, option: str) -> None:
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option).first.click()
+
+
+def open_page(page: Page, title: str) -> None:
+    """Like `go_to`, but waits until nothing of the last page is left."""
+    go_to(page, title)
+    page.wait_for_function("title => document.title.startsWith(title)", arg=title)
+    settle(page)
+
+
+def settle(page: Page) -> None:
+    """Wait for the end of the rerun that is under way."""
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+
+
+def upload(page: Page, *files: Path) -> None:
+    page.locator("input[type=file]").set_input_files(files)
+
+
+def download(page: Page, label: str) -> Path:
+    with page.expect_download() as started:
+        button(page, label).click()
+    return started.value.path()

@@ -1,7 +1,10 @@
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.app_driver import CHROMIUM, chromium, running_app
+from softmax_core.storage.runs import RunStore
 from tests.support import need
 
 expect.set_options(timeout=30_000)  # only a hang should use it up
@@ -14,11 +17,29 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="session")
+def serve(fashion):
+    """Starts a server, which may log no error. With the full set at hand, it downloads nothing."""
+
+    @contextmanager
+    def serve(home, **env):
+        with running_app(home, **env) as app:
+            yield app
+            assert "Traceback" not in app.log.read_text()
+
+    return serve
+
+
 @pytest.fixture(scope="module")
-def app(fashion, tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("home")) as app:
+def app(serve, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("home")) as app:
         yield app
-        assert "Traceback" not in app.log.read_text()
+
+
+@pytest.fixture(scope="module")
+def store(app):
+    """The app's saved runs, as the command line would reach them."""
+    return RunStore(app.log.parent)
 
 
 @pytest.fixture

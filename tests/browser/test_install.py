@@ -9,11 +9,20 @@ import pytest
 from playwright.sync_api import expect
 from streamlit import config
 
-from benchmarks.app_driver import running_app
+from benchmarks.app_driver import open_page, running_app
 from tests.support import ROOT
 
 PIP = [sys.executable, "-m", "pip", "-q"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+PAGES = {  # and something that each one shows only once it has worked
+    "Train": ".js-plotly-plot",
+    "Inspect": ".sl-pushes img",
+    "Try it": "canvas",
+    "Compare": ".sl-tick",
+    "Your data": "[data-testid=stFileUploader]",
+    "How softmax works": "tr.marked",
+    "Linear regression": ".contourlayer path",
+}
 
 
 def test_the_settings_that_keep_the_app_safe_and_quick_are_real_options():
@@ -48,7 +57,12 @@ def test_the_installed_command_opens_the_same_app(source, tmp_path, visit, fashi
     with running_app(tmp_path / "home", command, cwd=tmp_path, PYTHONPATH=str(site)) as app:
         page = visit(app.url + "/gallery?data=fashion-mnist-sample")
         expect(page.locator(".sl-tile")).to_have_count(48)
+        assert page.get_by_test_id("stTopNavLink").locator("visible=true").count() == len(PAGES) + 1
+        for title, content in PAGES.items():
+            open_page(page, title)
+            expect(page.locator(content).first).to_be_attached()
         assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
         with pytest.raises(OSError):  # bound to 127.0.0.1 alone, not to every address
             socket.create_connection(("127.0.0.2", int(app.url.rpartition(":")[2])), timeout=5)
+        assert "Traceback" not in app.log.read_text()
     assert list(site.glob("softmax_core/training/__pycache__/*.nbi")), "ran the checkout's code"

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from benchmarks.app_driver import button, go_to
 from softmax_core import TrainConfig, train
+from tests.browser.steps import status, step_count
 
 # On every frame: how many points the train line has, or 0 if there is no line to see.
 WATCH = """() => {
@@ -18,14 +19,6 @@ WATCH = """() => {
   look();
 }"""
 PLOT = "document.querySelector('.js-plotly-plot')"
-
-
-def status(page):
-    return page.locator(".sl-status")
-
-
-def step_count(page):
-    return int(re.search(r"step ([\d,]+)", status(page).inner_text())[1].replace(",", ""))
 
 
 def test_the_curve_grows_with_no_blank_frame_and_ends_as_in_python(app, visit, fashion):
@@ -122,3 +115,8 @@ def test_a_bad_link_gets_a_notice_and_the_default(app, visit):
 def test_too_high_a_learning_rate_is_explained(app, visit):
     page = visit(app.url + "/?lr=50&instant=true")
     expect(page.get_by_role("alert")).to_contain_text("unstable")
+    page.get_by_text("Textbook").click()
+    expect(status(page)).to_contain_text("Learning rate 0.1,")
+    # Its ghost stays on the accuracy chart, but would flatten the new loss curve.
+    lines = "[...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.data.length)"
+    page.wait_for_function(f"{lines}.join() === '2,4'")

@@ -1,0 +1,197 @@
+"""Each kind of upload, on every page. All the names in them try to be more than text."""
+
+import io
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from benchmarks.app_driver import button, download, open_page, upload
+from tests.browser.steps import (
+    act_on,
+    add_data,
+    close_up,
+    dismiss,
+    export,
+    open_section,
+    run_row,
+    status,
+    train_and_save,
+)
+
+# None has a slash, so that each can name a file or a folder too.
+FORMULA = '=1+1 "a" **b** <u>c'
+EMOJI = ":smile: :red[d] $e$ www.example.com"
+PICTURE = "![f](g.png) <img src=h> `i` 'j'"
+LINK = "[k](http://127.0.0.1:1/) http://127.0.0.1:1/"
+RENDERED = ", ".join(
+    [
+        "a:is([href*='example.com'], [href*=':1/'])",
+        "img:is([src='h'], [src='g.png'])",
+        "u",
+        "strong:text-is('b')",
+        "code:text-is('i')",
+        ".stMarkdownColoredText",
+        "annotation:text-is('e')",
+        "p:has-text('😄')",
+    ]
+)
+
+
+def shows(page, *names):
+    """Each name is there letter for letter, and none has become formatting."""
+    for name in names:
+        # Some labels hold an invisible joiner that keeps Streamlit from reading them.
+        letters = "\N{WORD JOINER}?".join(map(re.escape, name))
+        expect(page.locator("body")).to_contain_text(re.compile(letters))
+    expect(page.locator(RENDERED)).to_have_count(0)
+
+
+def table(rows=150):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, rows)).round(3)
+    kinds = rng.choice([FORMULA, LINK], rows)
+    return pd.DataFrame({FORMULA: x, EMOJI: y, PICTURE: kinds}), x, y
+
+
+def test_a_table_goes_from_upload_to_every_page_and_is_deleted(app, visit, store, tmp_path):
+    frame, x, y = table()
+    frame.loc[:1, PICTURE] = None  # empty text cells, where the preview shows them
+    frame[LINK] = np.where(x + y > 0, FORMULA, EMOJI)
+    frame.to_csv(file := tmp_path / f"{EMOJI}.csv", index=False)
+    page = visit(app.url + "/data")
+    upload(page, file)
+    expect(page.locator(".sl-figures")).to_contain_text("Training samples120Test samples30Classes2")
+    shows(page, FORMULA, EMOJI, PICTURE)
+    button(page, "Use this data").click()
+    train_and_save(page)
+    shows(page, FORMULA, EMOJI)
+
+    open_page(page, "Gallery")
+    expect(page.locator(".sl-tile")).to_have_count(30)
+    expect(close_up(page)).to_contain_text("The columns for")
+    shows(page, FORMULA, EMOJI, PICTURE, f"{EMOJI}.csv")
+    dismiss(page)
+    rows = pd.read_csv(export(page, "Test predictions (.csv)"))
+    assert set(rows["true"]) == {f"'{FORMULA}", EMOJI} and f"'{FORMULA}" in rows.columns
+    assert (rows["true"] == rows["predicted"]).mean() > 0.8
+    page.keyboard.press("Escape")
+
+    open_page(page, "Inspect")
+    shows(page, "Log-odds", FORMULA, PICTURE)
+    sections = {"Classes": EMOJI, "Confidence": "It answers", "Suspects": "misjudged"}
+    for name, content in (sections | {"Stress test": "On 30 test", "Ladder": "This run"}).items():
+        open_section(page, name)
+        shows(page, content)
+
+    open_page(page, "Try it")
+    for value, name in [("-9", EMOJI), ("9", FORMULA)]:
+        page.get_by_role("spinbutton").first.fill(value)
+        page.keyboard.press("Enter")
+        expect(page.locator(".sl-odds").first).to_contain_text(f"{name}100.0%")
+    shows(page, PICTURE)
+    open_section(page, "Upload a table")
+    new = pd.DataFrame({PICTURE: ["unseen", LINK], EMOJI: [3, -3], FORMULA: [3, -3]})
+    new.drop(columns=EMOJI).to_csv(lacking := tmp_path / "lacking.csv", index=False)
+    upload(page, lacking)
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("example.com")
+    shows(page, EMOJI)
+    new.to_csv(whole := tmp_path / "new.csv", index=False)
+    upload(page, whole)
+    rows = pd.read_csv(download(page, "Download 2 predictions"))
+    assert rows["predicted"].tolist() == [f"'{FORMULA}", EMOJI]
+
+    open_page(page, "Compare")
+    name = f"{FORMULA} {PICTURE}"
+    act_on(run_row(page, EMOJI), "Rename")
+    page.get_by_role("textbox", name="Name").fill(name)
+    button(page, "Save name").click()
+    run_row(page, name).get_by_role("checkbox").click()
+    expect(page.locator(".st-key-differences")).to_contain_text(name)
+    act_on(run_row(page, name), "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text("gone for good")
+    shows(page, f"“{name}”")
+    dismiss(page)
+
+    open_page(page, "Your data")
+    act_on(page.get_by_role("row", name=EMOJI), "Delete")
+    shows(page, f"“{EMOJI}.csv”")
+    button(page, "Yes, delete it").click()
+    expect(page.get_by_role("row", name=EMOJI)).to_have_count(0)
+    assert not (store.path.parent / f"datasets/{store.entries(name)[0].data}.safetensors").exists()
+    open_page(page, "Train")
+    expect(page.get_by_text("has been deleted")).to_be_visible()
+
+
+def test_a_number_is_learned_on_the_regression_page_and_predicted(app, visit, tmp_path):
+    frame, x, y = table()
+    frame["price"] = (3 * x - 2 * y + 10).round(3)
+    frame.to_csv(file := tmp_path / "prices.csv", index=False)
+    page = visit(app.url + "/compare")
+    add_data(page, file)
+    expect(page).to_have_url(re.compile("/regression"))
+    train_and_save(page)
+    learned, exact = page.get_by_role("row", name=EMOJI).locator("td").all_inner_texts()
+    assert [float(learned), float(exact)] == pytest.approx([-2, -2], abs=0.01)
+    expect(page.locator(".legendtext", has_text=":smile:")).to_be_visible()
+    shows(page, FORMULA, EMOJI, PICTURE)
+
+    expect(status(page)).to_contain_text("Test R²1.000")
+    open_page(page, "Gallery")
+    expect(page.get_by_text("its results are on the Linear regression page")).to_be_visible()
+    open_page(page, "Try it")
+    shows(page, "Predicted price")
+    page.reload()
+    shows(page, "Predicted price", FORMULA, EMOJI, PICTURE)
+    open_section(page, "Upload a table")
+    upload(page, file)
+    rows = pd.read_csv(download(page, "Download 150 predictions"))
+    assert rows["predicted"].tolist() == pytest.approx(frame["price"].tolist(), abs=0.05)
+    open_page(page, "Compare")
+    expect(run_row(page, "prices.csv")).to_contain_text("RMSE")
+
+
+def test_a_zip_of_pictures_goes_from_upload_to_every_page(app, visit, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def picture(bright_half):
+        pixels = rng.integers(0, 90, (2, 20, 40, 3), dtype=np.uint8)
+        pixels[bright_half] += 150
+        Image.fromarray(pixels.reshape(40, 40, 3)).save(content := io.BytesIO(), "PNG")
+        return content.getvalue()
+
+    with zipfile.ZipFile(file := tmp_path / f"{PICTURE}.zip", "w") as archive:
+        archive.writestr(f"{EMOJI}/{PICTURE}.png", "unreadable")
+        for half, name in enumerate([EMOJI, PICTURE]):
+            for n in range(15):
+                archive.writestr(f"{name}/{FORMULA} {n}.png", picture(half))
+    (new := tmp_path / f"{EMOJI}.png").write_bytes(picture(1))
+    page = visit(app.url + "/data")
+    upload(page, new)
+    expect(page.get_by_text("That is a single picture")).to_be_visible()
+    upload(page, file)
+    shows(page, f"{EMOJI} (12)", f"{PICTURE} (12)", f"{PICTURE}.png")
+    button(page, "Use this data").click()
+    expect(page.get_by_text("For photos, resnet18")).to_be_visible()
+    train_and_save(page)
+    expect(status(page)).to_contain_text("Test accuracy100.0%")
+
+    open_page(page, "Gallery")
+    expect(page.locator(".sl-tile img.photo")).to_have_count(6)
+    close_up(page)
+    shows(page, EMOJI, PICTURE, f"{PICTURE}.zip")
+    dismiss(page)
+    open_page(page, "Inspect")
+    expect(page.locator(".sl-strip figcaption")).to_have_count(2)
+    shows(page, EMOJI, PICTURE)
+    open_page(page, "Try it")
+    expect(page.get_by_text("Pictures like the ones")).to_be_visible()
+    upload(page, new)
+    expect(page.locator(".sl-odds .sl-clip").first).to_have_text(PICTURE)
+    shows(page, f"{EMOJI}.png")
+    open_page(page, "Compare")
+    expect(run_row(page, f"{PICTURE}.zip")).to_contain_text("100.0%")
