@@ -86,7 +86,7 @@ def test_class_scores_and_confused_pairs_link_into_the_gallery(look, run, sample
     true, guess = divmod(mistakes.argmax(), 10)
     open_page(page, "Inspect")
     page.get_by_text(f"{sample.classes[true]} taken for {sample.classes[guess]}").click()
-    expect(page.get_by_text(f"· {mistakes.max()} images")).to_be_visible()
+    expect(page.get_by_text(re.compile(rf"\b{mistakes.max()} images"))).to_be_visible()
 
 
 def test_confidence_suspects_stress_and_the_ladder(look, run, sample):

@@ -130,7 +130,8 @@ def test_ctrl_c_ends_the_server_cleanly_and_saves_the_run(serve, visit, tmp_path
         start_training(page)
         seen = step_count(page)
         app.process.send_signal(signal.SIGINT)
-        assert app.process.wait(timeout=30) == 0
+        # Streamlit's command says "Aborted!" and gives 1, unless it was started in the background.
+        assert app.process.wait(timeout=30) in (0, 1)
     store = RunStore(tmp_path)
     (entry,) = store.entries()
     assert entry.status == "stopped" and store.load(entry.id).steps >= seen
