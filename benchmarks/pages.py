@@ -48,7 +48,7 @@ def timed(page: Page, action: Callable[[], None], *conditions: str) -> list[floa
     page.wait_for_timeout(700)  # as a person would, let the last action settle
     page.evaluate(STOPWATCH, conditions)
     action()
-    page.wait_for_function("!watch.times.includes(null)", timeout=120_000, polling=500)
+    page.wait_for_function("!watch.times.includes(null)", polling=500)
     return [each / 1000 for each in page.evaluate("watch.times")]
 
 
@@ -62,14 +62,15 @@ def report(name: str, times: list[float]) -> None:
     row(name, ms(statistics.median(times)), ms(max(times)))
 
 
-def release_slider(page: Page, label: str, pixels: int) -> None:
+def release_slider(page: Page, label: str, share: float) -> None:
     slider = page.get_by_test_id("stSlider").filter(has_text=label).first
     box = slider.get_by_test_id("stSliderThumbValue").bounding_box()
-    assert box
+    track = slider.bounding_box()
+    assert box and track
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] + 6
     page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(x + pixels, y, steps=2)
+    page.mouse.move(x + share * track["width"], y, steps=2)
     page.mouse.up()
 
 
@@ -77,7 +78,7 @@ def slider_times(page: Page, label: str, watched: str, *more: str) -> list[list[
     times = []
     for n in range(REPEATS):
         page.wait_for_timeout(500)
-        move = partial(release_slider, page, label, 30 if n % 2 else -30)
+        move = partial(release_slider, page, label, 0.12 if n % 2 else -0.12)
         changed = differs(page, watched)
         times.append(timed(page, move, changed, *(f"{changed} && {each}" for each in more)))
     return times

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from softmax_ui.current_model import require_subject
+from softmax_ui.current_model import require_subject, require_test_set
 from softmax_ui.gallery import close_up, filters, grid, matrix
 
 subject = require_subject("Right and wrong answers")
+require_test_set(subject)
 choices = filters.filter_choices(len(subject.dataset.classes))
 with st.container():
     rival = filters.rival_of(subject, choices)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from softmax_ui.choices import section
-from softmax_ui.current_model import require_subject
+from softmax_ui.current_model import require_subject, require_test_set
 from softmax_ui.inspection import probes, scores, weights
 
 SECTIONS = {
@@ -17,5 +17,7 @@ SECTIONS = {
 
 subject = require_subject("Inspect the model")
 name = section("inspect", SECTIONS)
+if name not in ("weights", "suspects"):
+    require_test_set(subject)
 with st.container(key=f"section-{name}"):
     SECTIONS[name](subject)

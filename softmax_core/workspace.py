@@ -122,6 +122,12 @@ class Workspace:
         with self._lock:
             for held in (self._open_runs, self._unkept_runs, self.save_errors):
                 held.pop(id, None)
+            self.live = {
+                name: live
+                for name, live in self.live.items()
+                if not (live.done and live.result and live.result.id == id)
+            }
+            self.previous = {name: run for name, run in self.previous.items() if run.id != id}
 
     def add_dataset(self, dataset: Dataset) -> None:
         size = 0 if dataset.name in self._uploads else dataset.nbytes

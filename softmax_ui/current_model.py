@@ -125,7 +125,7 @@ def dataset_if_here(run: Run) -> Dataset | None:
 
 
 def subject_of(workspace: Workspace, run: Run) -> Subject:
-    """Stops the page while the test set's features are extracted, or if there is no test set."""
+    """Stops the page while the test set's features are extracted, or if the data is not here."""
     dataset = dataset_if_here(run)
     if dataset is None:
         download = services().library.downloads.get(run.data)
@@ -136,8 +136,6 @@ def subject_of(workspace: Workspace, run: Run) -> Subject:
             f"The data that this model was trained on, {run.title}, is not here. Add it on the "
             "Your data page, or give the model new samples on the Try it page."
         )
-    if not len(dataset.test):
-        raise LabError(f"{dataset.title} has no test samples. Add it again with a test share.")
 
     def work() -> Work[Subject]:
         seen, logits = yield from outputs_on_test(run, dataset)
@@ -149,3 +147,8 @@ def subject_of(workspace: Workspace, run: Run) -> Subject:
 def require_subject(title: str) -> Subject:
     bench = session.open_bench()
     return subject_of(bench.workspace, pick_run(bench, title))
+
+
+def require_test_set(subject: Subject) -> None:
+    if not len(subject.dataset.test):
+        raise LabError(f"{subject.run.title} has no test samples. Add it again with a test share.")

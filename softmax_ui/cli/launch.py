@@ -4,6 +4,7 @@ import socket
 from argparse import Namespace
 from pathlib import Path
 
+import click
 from streamlit.web import cli
 
 from softmax_core.errors import LabError
@@ -48,4 +49,10 @@ def run(args: Namespace) -> int:
         # Naming the address also keeps Streamlit from asking the internet what it is.
         sharing = ["--server.address=0.0.0.0", f"--browser.serverAddress={first}"]
     options = [*port, *sharing, *args.streamlit]
-    return cli.main(["run", str(app_path()), *options], prog_name="streamlit")
+    try:
+        cli.main(["run", str(app_path()), *options], prog_name="streamlit", standalone_mode=False)
+    except click.ClickException as error:
+        raise LabError(error.format_message()) from None
+    except click.Abort:  # Ctrl-C, which is the usual way to close the app
+        pass
+    return 0
