@@ -33,14 +33,16 @@ class Visitor:
         self.status, self.errors = "", 0
         self.reruns: list[float] = []
 
-    async def rerun(self, fragment: str = "", instant: bool = False, seed: int = 0) -> None:
+    async def rerun(self, fragment: str = "", instant: bool = False, lr: str = "0.1") -> None:
         """Ask for a run of the page or of its polling part, and read until it has ended."""
         request = BackMsg()
         state = request.rerun_script
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
         if "Instant" in self.widgets:
             state.widget_states.widgets.add(id=self.widgets["Instant"], bool_value=instant)
-            state.widget_states.widgets.add(id=self.widgets["Seed"], double_value=seed)
+            state.widget_states.widgets.add(
+                id=self.widgets["Learning rate"]
+            ).string_array_value.data.append(lr)
         began = time.perf_counter()
         await self.socket.send(request.SerializeToString())
         while not self._ends_run(ForwardMsg.FromString(await self.socket.recv(decode=False))):
@@ -50,11 +52,11 @@ class Visitor:
     def _ends_run(self, message: ForwardMsg) -> bool:
         element = message.delta.new_element
         kind = element.WhichOneof("type")
-        if message.HasField("new_session") and not message.new_session.fragment_ids_this_run:
+        if message.HasField("navigation"):  # the whole page is being drawn afresh
             self.poll = None
         elif message.HasField("auto_rerun"):
             self.poll = message.auto_rerun.interval, message.auto_rerun.fragment_id
-        elif kind in ("checkbox", "number_input"):
+        elif kind in ("checkbox", "slider"):
             self.widgets[getattr(element, kind).label] = getattr(element, kind).id
         elif kind == "bidi_component" and "sl-status" in element.bidi_component.json:
             self.status = json.loads(element.bidi_component.json)["html"]
@@ -63,12 +65,12 @@ class Visitor:
         ended = message.HasField("script_finished")
         return ended and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
-    async def train(self, delay: float = 0, seed: int = 0) -> tuple[float, float]:
+    async def train(self, delay: float = 0, lr: str = "0.1") -> tuple[float, float]:
         """Switch Instant on. Returns the time to the first trained point, and to the end."""
         await asyncio.sleep(delay)
         began = asked = time.perf_counter()
         first = 0.0
-        await self.rerun(instant=True, seed=seed)
+        await self.rerun(instant=True, lr=lr)
         while True:
             if not first and re.search(r"step [1-9]", self.status):
                 first = time.perf_counter() - began
@@ -77,7 +79,7 @@ class Visitor:
                 return first, time.perf_counter() - began
             await asyncio.sleep(asked + self.poll[0] - time.perf_counter())
             asked = time.perf_counter()
-            await self.rerun(self.poll[1], instant=True, seed=seed)
+            await self.rerun(self.poll[1], instant=True, lr=lr)
 
 
 async def arrive(url: str) -> Visitor:
@@ -94,7 +96,7 @@ async def lesson(url: str, server: psutil.Process, size: int) -> None:
     await (await arrive(url)).train()  # the teacher has tried it once
     room = [await arrive(url) for _ in range(size)]
     began, peak = time.perf_counter(), 0
-    training = asyncio.gather(*(each.train(n / size, seed=n) for n, each in enumerate(room)))
+    training = asyncio.gather(*(each.train(n / size) for n, each in enumerate(room)))
     while not training.done():
         peak = max(peak, server.memory_info().rss)
         await asyncio.wait([training], timeout=0.1)
@@ -110,7 +112,9 @@ async def endurance(url: str, server: psutil.Process) -> None:
     pair = [await arrive(url) for _ in range(2)]
     table("Runs", "Server memory")
     for done in range(2, 501, 2):
-        runs = asyncio.gather(*(visitor.train(seed=done) for visitor in pair))
+        runs = asyncio.gather(
+            *(visitor.train(lr="0.05" if done % 4 else "0.1") for visitor in pair)
+        )
         await asyncio.wait_for(runs, PATIENCE)
         if done % 100 == 0 or done == 20:
             row(done, f"{server.memory_info().rss / 1e6:,.0f} MB")

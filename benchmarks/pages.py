@@ -102,7 +102,7 @@ def start_up(browser: Browser, home: Path, **env: Any) -> tuple[float, float]:
 def train_page(page: Page, url: str) -> None:
     page.goto(url + "/?instant=true")
     page.get_by_text("Finished").wait_for()
-    first_trained = f"{PLOT}.data[0].y[1]"
+    first_trained = f"{PLOT}.data[0].y[1]"  # undefined while there is only the untrained point
     times = slider_times(page, "Learning rate", first_trained, f"{PLOT}.data[0].x.at(-1) === 10")
     report("Instant: slider released → first new point", [each[0] for each in times])
     report("→ the finished 10-epoch curve", [each[1] for each in times])
@@ -162,7 +162,11 @@ def lessons(page: Page, url: str) -> None:
             "Learning rate",
             f"{PLOT}?.data?.[0]?.x[1] + {PLOT}?.data?.[0]?.y[0]",
         ),
-        ("/regression?instant=true", "Learning rate", f"{PLOT}?.data?.[0]?.y[1]"),
+        (
+            "/regression?instant=true",
+            "Learning rate",
+            shown(".st-key-maps [role=figure]:last-child", "data?.[1].x[1]"),
+        ),
     ]
     for path, label, watched in moves:
         page.goto(url + path)

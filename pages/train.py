@@ -20,6 +20,8 @@ def draw(run: Run | None, ghost: Run | None) -> None:
 
 st.title("Train a softmax classifier", anchor=False)
 left, right = st.columns([1, 3], gap="large")
+with right:  # first, so that a new run is under way while the controls are drawn
+    live_panel.show(bench, draw)
 with left, st.container(key="controls"):
     controls.data_picker(bench)
     if bench.dataset.has_photos:
@@ -28,5 +30,3 @@ with left, st.container(key="controls"):
     for name in controls.MAIN:
         controls.slider(bench, name)
     controls.advanced(bench)
-with right:
-    live_panel.show(bench, draw)

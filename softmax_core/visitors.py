@@ -41,6 +41,10 @@ class Visitors:
             self._last_seen[token] = time.time()
             return self.workspaces[token]
 
+    @property
+    def present(self) -> int:
+        return len(self._connections)
+
     def connected(self, token: str, change: int) -> None:
         """+1 when a tab connects, and −1 when it goes."""
         with self._lock:

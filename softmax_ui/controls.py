@@ -75,7 +75,10 @@ def slider(bench: Bench, name: str) -> None:
 
 
 def advanced(bench: Bench) -> None:
-    with st.expander("Advanced"):
+    expander = st.expander("Advanced", key="advanced", on_change="rerun")
+    if not expander.open:  # every widget that is drawn delays the charts a little
+        return
+    with expander:
         if bench.dataset.is_images and not bench.dataset.has_photos:
             features(bench)
         for name in [name for name in SETTINGS if name not in (*MAIN, "features")]:

@@ -17,7 +17,7 @@ MOST_POINTS = 400  # per line: a long run must not send more with every update
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     faint = "rgba(128,128,128,0.2)"
-    base = {"gridcolor": faint, "zerolinecolor": faint, "automargin": True}
+    base = {"gridcolor": faint, "zerolinecolor": faint}
     return {"title": {"text": title, "standoff": 8}, **base, **options}
 
 
@@ -30,7 +30,7 @@ def figure(name: str, traces: list[dict], x: dict, y: dict, **layout: Any) -> Fi
         "yaxis": y,
         "paper_bgcolor": clear,
         "plot_bgcolor": clear,
-        "margin": {"l": 56, "r": 12, "t": 30, "b": 42},
+        "margin": {"l": 62, "r": 12, "t": 30, "b": 44},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": clear},
         "uirevision": name,  # while this stays the same, Plotly keeps the reader's zoom
     }

@@ -20,6 +20,8 @@ def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
     busy, live = transport.show(bench), bench.live
 
     def panel() -> None:
+        if live and busy:
+            live.await_end(within=POLL_SECONDS)
         run = live.result if live else None
         browser.view("status", _status(bench, live, run))
         with st.container():

@@ -7,6 +7,12 @@ import numpy as np
 from PIL import Image
 
 BLUE, ORANGE = (46, 139, 208), (224, 138, 0)  # readable on light and dark, and to colour-blind eyes
+SHADES = 24  # of each
+_PALETTE = [
+    channel
+    for level in range(-SHADES, SHADES + 1)
+    for channel in (*(BLUE if level > 0 else ORANGE), 255 * abs(level) // SHADES)
+]
 
 
 def _uri(image: Image.Image) -> str:
@@ -35,7 +41,8 @@ def signed(maps: np.ndarray) -> list[str]:
     """Blue for positive, orange for negative, clear at zero, with one scale for all the maps."""
     size = np.abs(maps, dtype=np.float64)
     limit = np.quantile(size, 0.99) or size.max() or 1  # a few extremes must not wash out the rest
-    alpha = 255 * np.minimum(size / limit, 1)[..., np.newaxis]
-    hue = np.where(maps[..., np.newaxis] > 0, BLUE, ORANGE)
-    rgba = np.concatenate([hue, alpha], axis=-1).astype(np.uint8)  # (maps, height, width, 4)
-    return [_uri(Image.fromarray(each)) for each in rgba]
+    levels = np.rint(SHADES * (1 + np.clip(maps / limit, -1, 1))).astype(np.uint8)
+    images = [Image.fromarray(each) for each in levels]
+    for image in images:  # a palette makes them a quarter the size, and that much quicker to pack
+        image.putpalette(_PALETTE, "RGBA")
+    return [_uri(image) for image in images]

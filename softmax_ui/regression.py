@@ -134,13 +134,14 @@ def contour_chart(land: Landscape, run: Run | None, i: int, j: int) -> Figure:
     bottom, path = land.bowl.bottom, land.path(run)
     margin = max(0.6 * np.abs(bottom[[i, j]]).max(), 0.1)
     across, up = (
-        np.linspace(min(0, bottom[k]) - margin, max(0, bottom[k]) + margin, 41) for k in (i, j)
+        np.linspace(min(0, bottom[k]) - margin, max(0, bottom[k]) + margin, 31) for k in (i, j)
     )
+    heights = np.sqrt(land.bowl.slice(i, j, across, up).clip(min=0))
     contours = {
         "type": "contour",
         "x": values(across),
         "y": values(up),
-        "z": values(np.sqrt(land.bowl.slice(i, j, across, up)).astype(np.float32)),
+        "z": values(heights.round(3 - int(np.log10(heights.max() or 1)))),
         "contours": {"coloring": "none"},
         "ncontours": 14,
         "line": {"color": "rgba(140,140,140,0.55)", "width": 1},

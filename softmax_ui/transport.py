@@ -35,7 +35,8 @@ def show(bench: Bench) -> bool:
     if (live := bench.live) and not live.done:
         if live.seconds and not pace:
             live.set_pace(0)
-        live.settle(0.03)  # so that a command shows in this drawing of the page, not the next
+        # So that a command shows in this drawing of the page, not the next.
+        live.settle(0.05) if live.paused or not live.active else live.await_start(0.05)
     busy = bool(live and live.busy)
     active, paused = bool(live and live.active), bool(live and live.active and live.paused)
     unchanged = bool(live and live.config == bench.config)

@@ -13,17 +13,23 @@ from softmax_ui.server import services
 from softmax_ui.text import plain
 
 T = TypeVar("T")
+POLL_COST = (
+    0.03  # seconds between polls for each busy visitor, or polling would starve the training
+)
 
 
 def poll(draw: Callable[[], None], busy: bool, ended: Callable[[], bool], every: float) -> None:
     """Draw now and, if `busy`, again and again. Once the work has ended, redraw the whole page."""
-    if services().scheduler.crowded:
-        every = max(every, 0.25)
+
+    def affordable() -> float:
+        return max(every, min(POLL_COST * services().crowd, 1.0))
+
+    interval = affordable()
     polls = itertools.count()  # number 0 is part of drawing the whole page, which must finish
 
-    @st.fragment(run_every=every if busy else None)
+    @st.fragment(run_every=interval if busy else None)
     def part() -> None:
-        if next(polls) and busy and ended():
+        if next(polls) and busy and (ended() or not 0.4 < affordable() / interval < 2.5):
             st.rerun()
         draw()
 

@@ -15,18 +15,25 @@ class Library:
         self.downloads: dict[str, Job[Dataset]] = {}
         self._scheduler = Scheduler(len(SOURCES))  # its own, as a slow mirror holds up a thread
 
+    def find(self, name: str) -> Dataset | None:
+        """The data set if it is on this machine."""
+        if name not in self._found:
+            with self._lock:
+                if name in self.downloads:
+                    return self.downloads[name].result
+                if name not in self._found and (dataset := find_builtin(name)):
+                    self._found[name] = dataset
+        return self._found.get(name)
+
     def get(self, name: str) -> Dataset | None:
-        """The data set if it is here. If not, its download starts, once, in the background."""
-        if name in self._found:
-            return self._found[name]
+        """The same, but if it is not here its download starts, once, in the background."""
+        if dataset := self.find(name):
+            return dataset
         with self._lock:
-            if name in self.downloads:
-                return self.downloads[name].result
-            if dataset := self._found.get(name) or find_builtin(name):
-                return self._found.setdefault(name, dataset)
-            self.downloads[name] = Job(fetch_builtin(name))
-            self._scheduler.submit(self.downloads[name], owner=name)
-            return None
+            if name not in self.downloads:
+                self.downloads[name] = Job(fetch_builtin(name))
+                self._scheduler.submit(self.downloads[name], owner=name)
+        return None
 
     def retry(self, name: str) -> None:
         """Forget a failed download, so that the next `get` looks again."""

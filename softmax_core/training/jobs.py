@@ -7,10 +7,12 @@ import itertools
 import logging
 import math
 import os
+import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from softmax_core.errors import LabError
@@ -68,8 +70,12 @@ class Job(Generic[T]):
 
 
 class Scheduler:
-    def __init__(self, threads: int = CORES + 1) -> None:
-        """No owner gets the last thread, so a slice that cannot be short never stalls the rest."""
+    def __init__(self, threads: int = CORES + 1, humble: bool = False) -> None:
+        """No owner gets the last thread, so a slice that cannot be short never stalls the rest.
+
+        `humble` threads give way to all others, where the system allows it.
+        """
+        self._humble = humble
         self._most_each = max(1, threads - 1)
         self._running: Counter[object] = Counter()
         self._changed = threading.Condition()
@@ -83,11 +89,11 @@ class Scheduler:
             thread.start()
 
     @property
-    def crowded(self) -> bool:
-        """Whether more owners have work under way than there are cores."""
+    def load(self) -> int:
+        """How many owners have work under way."""
         with self._changed:
             waiting = {owner for job, owner in self._waiting.items() if job.due < math.inf}
-            return len(waiting | set(self._running)) > CORES
+            return len(waiting | set(self._running))
 
     def submit(self, job: Job, owner: object = None) -> None:
         with self._changed:
@@ -117,6 +123,9 @@ class Scheduler:
             thread.join(max(0, deadline - time.monotonic()))
 
     def _serve(self) -> None:
+        if self._humble and sys.platform == "linux":  # elsewhere, priority is for whole processes
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 12)
         while self._serve_one():
             pass
 

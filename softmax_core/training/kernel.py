@@ -283,6 +283,16 @@ def _workbench(weight: ndarray, bias: ndarray) -> tuple[ndarray, ndarray, ndarra
     return w, x, np.zeros((TILE, len(w)), float32)
 
 
+def compile_for_pixels() -> None:
+    """Numba compiles on first use and keeps the result on disk, so a dry run gets that over."""
+    pixels, rows = np.zeros((1, 1), np.uint8), np.zeros(1, np.int64)
+    layer = np.zeros((2, 1), float32), np.zeros(2, float32)
+    layer_outputs(pixels, 1, rows, *layer)
+    sgd_steps(
+        pixels, 1, np.zeros(1, float32), rows, 1, np.zeros(1), 0, 0, *layer, padded_zeros(2, 1)
+    )
+
+
 def layer_outputs(
     inputs: ndarray, scale: float, rows: ndarray, weight: ndarray, bias: ndarray
 ) -> ndarray:

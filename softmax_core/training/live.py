@@ -11,7 +11,8 @@ from softmax_core.training.jobs import Job
 from softmax_core.training.run import Run
 
 WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
-LONGEST_SILENCE = 0.2  # seconds: a slow run shows where it is between points too
+FIRST_STEPS = 8
+LONGEST_SILENCE = 0.09  # seconds: a slow run shows where it is between points too
 
 
 class LiveRun(Job[Run]):
@@ -28,11 +29,12 @@ class LiveRun(Job[Run]):
         self.dataset, self.config = dataset, config
         self.seconds = seconds  # the pace: 0 is full speed
         self.on_end = on_end
+        self.large = dataset.train.inputs.size > 1_000_000 or config.features != "pixels"
         self.paused = False
         self._stopping = False
         self._steps_asked = self._steps_given = 0
         self._resting = False  # paused, with everything shown
-        self._next_due = 0.0
+        self._next_due, self._began = 0.0, time.monotonic()
 
     @property
     def active(self) -> bool:
@@ -73,6 +75,23 @@ class LiveRun(Job[Run]):
         assert self.scheduler
         self.scheduler.wait_for(lambda: not self.busy, timeout)
 
+    def await_start(self, timeout: float) -> None:
+        """Wait for something to show: the first steps or, if the run is small and unpaced, all."""
+        assert self.scheduler
+        self.scheduler.wait_for(
+            lambda: (
+                not self.busy
+                or ((self.large or self.seconds) and self.result and self.result.steps)
+            ),
+            timeout,
+        )
+
+    def await_end(self, within: float) -> None:
+        """Wait for the end if it looks that near: better than showing a state that is stale."""
+        fraction, elapsed = self.progress.fraction, time.monotonic() - self._began
+        if self.result and elapsed * (1 - fraction) < within * fraction:
+            self.settle(within)
+
     def next_due(self) -> float:
         return self._next_due
 
@@ -82,23 +101,25 @@ class LiveRun(Job[Run]):
         from softmax_core.training.trainer import Trainer
 
         yield from featured(self.dataset, self.config.features)
-        # Each point costs a pass over the whole test set, so large data gets fewer of them.
-        points = (
-            50
-            if self.dataset.train.inputs.size > 1_000_000 or self.config.features != "pixels"
-            else 200
-        )
+        # A point costs a pass over the test set. A paced run can spare one for every redraw.
+        points = (50 if self.large else 200) if self.seconds else (20 if self.large else 60)
         trainer = Trainer(self.dataset, self.config, points)
         self.result = run = trainer.result()
         shown_at = due = time.monotonic()
         while trainer.status == "running" and not self._stopping:
             before, paused, owed = trainer.steps, self.paused, self._steps_asked > self._steps_given
             self._resting = False
-            if owed or not paused:
-                trainer.advance(1 if owed else None)
+            if (
+                owed or not paused
+            ):  # the first slice is short too, to have something to show at once
+                trainer.advance(1 if owed else None if before else FIRST_STEPS)
             now = time.monotonic()
             news = trainer.scores["epoch"] > run.scores["epoch"] or now - shown_at > LONGEST_SILENCE
-            if trainer.steps > run.steps and trainer.status == "running" and (news or paused):
+            if (
+                trainer.steps > run.steps
+                and trainer.status == "running"
+                and (news or paused or not before)
+            ):
                 self.result = run = trainer.result()
                 shown_at = now
             self._steps_given += owed

@@ -14,22 +14,29 @@ const CONFIG = {
   displaylogo: false,
   modeBarButtons: [["toImage", "resetScale2d"]],
   showTips: false,
+  typesetMath: false,
 };
 
-function draw(Plotly, row) {
+// One chart to a frame, in turn, so that the first shows at once and clicks never wait long.
+function drawNext(Plotly, row) {
   const style = getComputedStyle(row);
   const font = { color: style.getPropertyValue("--st-text-color"), family: style.fontFamily };
   const hoverlabel = { bgcolor: style.getPropertyValue("--st-background-color"), font };
-  row.figures.forEach((figure, index) => {
-    const plot = row.children[index];
+  const modebar = { bgcolor: "transparent", color: "gray", activecolor: font.color };
+  row.frame = null;
+  for (let turn = 0; turn < row.figures.length; turn++) {
+    const index = (row.next + turn) % row.figures.length;
+    const [figure, plot] = [row.figures[index], row.children[index]];
     const size = { width: plot.clientWidth, height: plot.clientHeight };
     const wanted = JSON.stringify([figure, size, font]);
-    if (!size.width || plot.shown === wanted) return;
-    plot.shown = wanted;
+    if (!size.width || plot.shown === wanted) continue;
+    [plot.shown, row.next] = [wanted, index + 1];
     const { data, layout } = structuredClone(figure); // Plotly writes into what it is given
-    const modebar = { bgcolor: "transparent", color: "gray", activecolor: font.color };
     Plotly.react(plot, data, { ...layout, ...size, font, hoverlabel, modebar }, CONFIG);
-  });
+    row.frame = requestAnimationFrame(() => drawNext(Plotly, row));
+    return;
+  }
+  row.next = 0;
 }
 
 export default function ({ parentElement, data }) {
@@ -37,11 +44,10 @@ export default function ({ parentElement, data }) {
   if (!row) {
     row = parentElement.appendChild(document.createElement("div"));
     row.className = "sl-charts";
-    // At most one drawing a frame, of the newest figures, however fast they arrive.
+    row.next = 0;
     row.redraw = async () => {
       const Plotly = await loadPlotly(data.plotly);
-      cancelAnimationFrame(row.frame);
-      row.frame = requestAnimationFrame(() => draw(Plotly, row));
+      if (!row.frame) drawNext(Plotly, row);
     };
     new ResizeObserver(row.redraw).observe(row);
   }
