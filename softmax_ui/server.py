@@ -1,11 +1,7 @@
 """What lives as long as the server does: its threads, its data sets, its workspaces, its routes."""
 
 import asyncio
-import gc
 import gzip
-import os
-import subprocess
-import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -21,13 +17,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from softmax_core import training
-from softmax_core.data.builtin import FULL, SAMPLE
 from softmax_core.data.library import Library
 from softmax_core.files import data_folder
 from softmax_core.training.jobs import Scheduler
 from softmax_core.visitors import Visitors, lower_limits
 from softmax_core.workspace import Workspace
+from softmax_ui import warm_up
 from softmax_ui.guard import Guard, is_loopback, is_shared
 
 TIDY_SECONDS = 30
@@ -59,40 +54,10 @@ def services() -> Services:
     return Services()
 
 
-def _get_ready() -> None:
-    """What can be done while the browser loads the app, without holding Python's lock."""
-    kernel_cache = Path(os.environ.get("NUMBA_CACHE_DIR") or Path(training.__file__).parent)
-    if not any(kernel_cache.rglob("kernel.*.nbi")):  # the first start ever: compile on another core
-        code = "from softmax_core.training.kernel import compile_for_pixels as c; c()"
-        subprocess.Popen(
-            [sys.executable, "-c", code],
-            cwd=Path(training.__file__).parents[2],
-            stderr=subprocess.DEVNULL,
-        )
-    if dataset := services().library.find(FULL):
-        _ = dataset.fingerprint
-    _plotly_script()
-
-
-@cache
-def warm_up() -> None:
-    """Load torch and the kernel while the first visitor is still reading the page."""
-
-    def train_once() -> None:
-        from softmax_core import TrainConfig, train
-        from softmax_core.data.points import points
-
-        train(services().library.get(SAMPLE), TrainConfig(epochs=1))
-        train(points("clusters"), TrainConfig(epochs=1))  # floats have a kernel of their own
-        gc.freeze()  # or every full collection would stall the pages to walk through torch
-
-    threading.Thread(target=train_once, daemon=True).start()
-
-
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
     running = services()
-    threading.Thread(target=_get_ready, daemon=True).start()
+    warm_up.before_visitors(running.library, _plotly_script)
     if is_shared():
         lower_limits()
     if not st.get_option("server.headless"):  # Streamlit opens a browser only for plain scripts

@@ -283,13 +283,13 @@ def _workbench(weight: ndarray, bias: ndarray) -> tuple[ndarray, ndarray, ndarra
     return w, x, np.zeros((TILE, len(w)), float32)
 
 
-def compile_for_pixels() -> None:
+def compile_for(input_type: str) -> None:
     """Numba compiles on first use and keeps the result on disk, so a dry run gets that over."""
-    pixels, rows = np.zeros((1, 1), np.uint8), np.zeros(1, np.int64)
+    inputs, rows = np.zeros((1, 1), input_type), np.zeros(1, np.int64)
     layer = np.zeros((2, 1), float32), np.zeros(2, float32)
-    layer_outputs(pixels, 1, rows, *layer)
+    layer_outputs(inputs, 1, rows, *layer)
     sgd_steps(
-        pixels, 1, np.zeros(1, float32), rows, 1, np.zeros(1), 0, 0, *layer, padded_zeros(2, 1)
+        inputs, 1, np.zeros(1, float32), rows, 1, np.zeros(1), 0, 0, *layer, padded_zeros(2, 1)
     )
 
 
