@@ -1,8 +1,9 @@
-"""Everything but plain training, small and large, from Python and from the command line."""
+"""Everything but plain training, small and large, through each of the three ways in."""
 
 import contextlib
 import io
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,11 +14,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
+from benchmarks.app_driver import button, chromium, running_app
 from benchmarks.timing import best_times, machine, ms, row, seconds, table
 from softmax_core import TrainConfig, load_dataset, load_model, predict, save_model, train
 from softmax_core.analysis.predictions import outputs_on_test
@@ -29,6 +32,13 @@ from softmax_core.progress import finish
 from softmax_core.settings import PRESETS
 from softmax_core.storage.runs import RunStore
 
+FILES = {
+    "small.csv": "300 rows",
+    "large.csv": "100,000 rows × 52",
+    "pixels.csv": "a 133 MB pixel table",
+    "small.zip": "a zip of 200 photos",
+    "large.zip": "a zip of 10,000 small PNGs",
+}
 # Run in a small go-between, as a child of this process would start with our own peak.
 PEAK_OF_CHILD = """
 import resource, subprocess, sys
@@ -108,11 +118,7 @@ def from_python(data: Dataset) -> None:
     outputs = finish(outputs_on_test(run, data))[1]
     jobs: dict[str, Callable[[], Any]] = {
         "Load Fashion-MNIST": partial(load_dataset, "fashion-mnist"),
-        "Load 300 rows": partial(load_dataset, "small.csv"),
-        "Load 100,000 rows × 52": partial(load_dataset, "large.csv"),
-        "Load a 133 MB pixel table": partial(load_dataset, "pixels.csv"),
-        "Load a zip of 200 photos": partial(load_dataset, "small.zip"),
-        "Load a zip of 10,000 small PNGs": partial(load_dataset, "large.zip"),
+        **{f"Load {what}": partial(load_dataset, file) for file, what in FILES.items()},
         "Predict a photo of 0.25 megapixels": partial(predict, run, "small.jpg"),
         "Predict a JPEG of 50 megapixels": partial(predict, run, "large.jpg"),
         "Predict 100,000 rows": partial(predict, load_model("table.safetensors"), "large.csv"),
@@ -141,6 +147,44 @@ def from_python(data: Dataset) -> None:
     )
 
 
+def from_the_pages(home: Path) -> None:
+    """From the click or the upload to the result on screen, on a server that has trained once."""
+    table("On a page", "Time")
+    with running_app(home) as app, chromium() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
+
+        def measure(what: str, path: str, action: str, sign: str) -> None:
+            page.goto(app.url + path)
+            page.wait_for_timeout(1500)
+            began = time.perf_counter()
+            if Path(action).is_file():
+                page.locator("input[type=file]").set_input_files(action)
+            else:
+                button(page, action).click()
+            page.wait_for_function("sign => document.body.innerText.includes(sign)", arg=sign)
+            row(what, f"{time.perf_counter() - began:.1f} s")
+
+        page.goto(app.url + "/gallery")
+        page.locator(".sl-tile").first.wait_for()
+        measure("Sweep of 16 settings", "/compare?view=sweep", "Run sweep", "Winner")
+        measure("Suspects in 60,000 images", "/inspect", "Suspects", "were misjudged")
+        measure("Stress test", "/inspect", "Stress test", "accuracy goes")
+        photos = "/try?view=upload-photos"
+        measure("A photo of 0.25 megapixels", photos, "small.jpg", "model's input")
+        measure("A JPEG of 50 megapixels", photos, "large.jpg", "model's input")
+        for file, what in FILES.items():
+            measure(f"Preview {what}", "/data", file, "Training samples")
+        best = urlencode(PRESETS["best"])
+        measure("`best`, extraction included", f"/?{best}", "Train", "epoch 15 of 15")
+
+        page.goto(app.url + "/?epochs=5000")
+        button(page, "Train").click()
+        page.get_by_text("Training", exact=True).wait_for()
+        app.process.send_signal(signal.SIGINT)
+        row("Ctrl-C in mid-run → the server has exited", f"{seconds(app.process.wait):.1f} s")
+
+
 def main() -> None:
     print(machine())
     with TemporaryDirectory() as scratch:
@@ -149,6 +193,7 @@ def main() -> None:
         with contextlib.chdir(scratch):
             make_files(data, Path())
             from_the_command_line()
+            from_the_pages(Path(scratch, "app"))
             from_python(data)
 
 

@@ -53,9 +53,9 @@ def draw(run: Run | None, ghost: Run | None) -> None:
             regression.explain_limit(run, land)
     epochs = bench.config.epochs
     loss = figures.learning_curves("loss", run, ghost, epochs, land.bowl.floor)
-    browser.charts("curves", loss, regression.parameter_chart(land, run, epochs), height=255)
+    browser.charts("curves", loss, regression.parameter_chart(land, run, epochs), height=245)
     fit, contours = regression.fit_chart(land, run, i), regression.contour_chart(land, run, i, j)
-    browser.charts("maps", fit, contours, height=275)
+    browser.charts("maps", fit, contours, height=265)
     browser.view("comparison", regression.comparison(land, run))
 
 

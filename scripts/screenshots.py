@@ -3,7 +3,6 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
 from playwright.sync_api import Page
 
 from benchmarks.app_driver import ROOT, button, chromium, running_app
@@ -14,8 +13,7 @@ IMAGES = ROOT / "docs" / "images"
 def take(page: Page, name: str) -> None:
     page.mouse.move(0, 0)  # no hover effects
     page.wait_for_timeout(1500)
-    page.screenshot(path=(path := IMAGES / f"{name}.png"))
-    Image.open(path).quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    page.screenshot(path=IMAGES / f"{name}.png")
 
 
 def main() -> None:
