@@ -12,7 +12,7 @@ from tests.support import ROOT
 def started(monkeypatch):
     """The words that Streamlit is started with."""
     words = []
-    monkeypatch.setattr(launch.cli, "main", lambda given, prog_name: words.extend(given) or 0)
+    monkeypatch.setattr(launch.cli, "main", lambda given, **_: words.extend(given) or 0)
     return words
 
 

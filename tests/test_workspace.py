@@ -150,3 +150,9 @@ def test_background_work_starts_once_and_the_least_recent_is_dropped(space, monk
     assert second.wait(60) and not first.done
     space.forget("a")
     assert first.wait(60)
+
+
+def test_a_deleted_run_does_not_come_back_as_unsaved(space):
+    run = finished(space.train(random_data(), QUICK, keep=True))
+    space.delete_run(run.id)
+    assert space.unsaved() == [] and space.find_run(run.id) is None
