@@ -89,6 +89,7 @@ def from_the_command_line() -> None:
     command("`train`", "train", "--out", "pixels.safetensors")
     command("`train --preset best`", "train", "--preset", "best", "--out", "best.safetensors")
     command("`train --optimizer adam`", "train", "--optimizer", "adam")
+    command("`train --optimizer exact`", "train", "--optimizer", "exact")
     command("`train`, 300 rows", "train", "--data", "small.csv")
     command(
         "`train`, 100,000 rows × 52", "train", "--data", "large.csv", "--out", "table.safetensors"

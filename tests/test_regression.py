@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
@@ -14,7 +14,7 @@ from softmax_core import Dataset, Split, TrainConfig, load_dataset, train
 from softmax_core.analysis.regression import Bowl, along_feature
 from softmax_core.data.synthetic import Truth, synthetic_regression
 from softmax_core.settings import REGRESSION_PRESETS
-from softmax_core.training import exact
+from softmax_core.training import newton, plan
 from softmax_core.training.least_squares import least_squares
 from softmax_core.training.plan import resolve
 from softmax_ui.cli import main
@@ -80,9 +80,9 @@ def test_least_squares_fits_more_columns_than_rows():
     np.testing.assert_allclose(split.inputs @ solution[:-1] + solution[-1], split.targets)
 
 
-@pytest.mark.parametrize(("classes", "whitened"), [(2, True), (5, True), (5, False)])
-def test_exact_classification_is_scikit_learns_minimum(monkeypatch, classes, whitened):
-    monkeypatch.setattr(exact, "MOST_WHITENED", 99 * whitened)
+@pytest.mark.parametrize(("classes", "remembered"), [(2, 999), (5, 999), (5, 20)])
+def test_exact_classification_is_scikit_learns_minimum(monkeypatch, classes, remembered):
+    monkeypatch.setattr(newton, "MOST_REMEMBERED", remembered)
     data = random_data(n=300, features=8, classes=classes)
     run = train(data, EXACT)
     # With two classes, scikit-learn penalises the difference of our two rows, which is twice each.
@@ -92,6 +92,39 @@ def test_exact_classification_is_scikit_learns_minimum(monkeypatch, classes, whi
     ours = run.model(torch.from_numpy(data.test.inputs)).softmax(dim=1).detach()
     np.testing.assert_allclose(ours, theirs.predict_proba(data.test.inputs), atol=1e-4)
     assert run.status == "finished" and not run.warning and len(run.history) == run.config.epochs
+
+
+@settings(max_examples=40)
+@given(
+    n=st.integers(1, 120),
+    features=st.integers(1, 30),
+    classes=st.sampled_from([2, 3, 40]),
+    decay=st.sampled_from([1e-4, 0.01, 100.0]),
+    spread=st.integers(0, 5),
+    seed=st.integers(0, 99),
+)
+def test_exact_classification_ends_where_autograd_finds_no_slope(
+    n, features, classes, decay, spread, seed
+):
+    random = np.random.default_rng(seed)
+    units = 10 ** random.uniform(-spread, spread, features)
+    x = (random.normal(size=(n, features)) + 10 * random.normal(size=features)) * units
+    x[:, -1], units[-1] = x[:, 0], units[0]
+    split = Split(x, random.integers(0, classes, n))
+    data = Dataset("awkward", split, split, tuple(map(str, range(classes))))
+    run = train(data, TrainConfig(optimizer="exact", weight_decay=decay))
+    weight, bias = (torch.tensor(each, requires_grad=True) for each in (run.weight, run.bias))
+    logits = torch.tensor(x) @ weight.T + bias
+    loss = torch.nn.functional.cross_entropy(logits, torch.tensor(split.targets))
+    (loss + decay / 2 * weight.square().sum()).backward()
+    assert run.status == "finished"
+    assert (weight.grad / torch.tensor(units).clamp(min=1)).abs().max() < 1e-5
+    assert bias.grad.abs().max() < 1e-6
+
+
+def test_an_exact_run_that_is_cut_off_does_not_claim_to_have_finished(monkeypatch):
+    monkeypatch.setattr(plan, "MOST_EXACT_EPOCHS", 2)
+    assert train(random_data(), EXACT).status == "stopped"
 
 
 def test_exact_classification_of_pixels_is_scikit_learns_minimum(sample):

@@ -85,7 +85,7 @@ _ORDERS = {
 
 
 def has_script(run: Run) -> bool:
-    # A script's plain L-BFGS reaches the same minimum as ours, but by another way.
+    # A script's L-BFGS reaches the same minimum as ours, but by another way.
     cut_short = run.config.optimizer == "exact" and run.status != "finished"
     return run.data in TITLES and run.config.features == "pixels" and not cut_short
 

@@ -7,7 +7,7 @@ from torch import nn
 
 from softmax_core.settings import TrainConfig
 from softmax_core.training import kernel
-from softmax_core.training.exact import LbfgsEngine, LeastSquaresEngine
+from softmax_core.training.exact import LeastSquaresEngine, NewtonEngine
 from softmax_core.training.samples import Samples
 from softmax_core.training.torch_engine import TorchEngine
 
@@ -25,7 +25,7 @@ class Engine(Protocol):
 
 def make_engine(layer: nn.Linear, samples: Samples, config: TrainConfig) -> Engine:
     if config.optimizer == "exact":
-        solver = LbfgsEngine if layer.out_features > 1 else LeastSquaresEngine
+        solver = NewtonEngine if layer.out_features > 1 else LeastSquaresEngine
         return solver(layer, samples, config)
     return (FusedEngine if config.engine == "fused" else TorchEngine)(layer, samples, config)
 

@@ -10,7 +10,7 @@ from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
 
 SCATTER = 2654435761  # 2**32 over the golden ratio: its multiples spread a subset evenly
 SMALL_PENALTY = 1e-4
-MOST_EXACT_EPOCHS = 400  # L-BFGS stops as soon as it has converged
+MOST_EXACT_EPOCHS = 100  # Newton's method stops as soon as it has converged
 
 
 def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:

@@ -166,7 +166,8 @@ class Trainer:
         if self.engine.converged:
             self.total_steps, self.config = self.steps, replace(self.config, epochs=self.steps)
         if self.steps == self.total_steps:
-            self.status = "finished"
+            cut_off = self.problem.exact and not self.engine.converged
+            self.status = "stopped" if cut_off else "finished"
         return None
 
     def _diverge(self, end: int) -> None:
