@@ -18,7 +18,8 @@ from benchmarks.timing import best_times, machine, ms, row, seconds, table
 from softmax_core.data.catalog import load_dataset
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.settings import TrainConfig
-from softmax_core.training.jobs import CORES, Scheduler
+from softmax_core.training.cores import CORES
+from softmax_core.training.jobs import Scheduler
 from softmax_core.training.plan import resolve
 from softmax_core.training.sweep import Sweep
 from softmax_core.training.trainer import train

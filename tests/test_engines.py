@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from softmax_core import LabError, TrainConfig, train
+from softmax_core.training import cores, kernel
 from softmax_core.training.trainer import Trainer
 from tests.support import ROOT, random_data
 
@@ -60,6 +63,54 @@ def test_engines_agree_over_whole_runs(sample, recipe):
     )
     np.testing.assert_allclose(fused.weight, plain.weight, atol=1e-4)
     np.testing.assert_allclose(fused.history, plain.history, atol=1e-3)
+
+
+@settings(max_examples=25)
+@given(
+    n=st.integers(90, 700),
+    features=st.integers(1, 70),
+    classes=st.sampled_from([0, 2, 3, 5, 26]),
+    batch_size=st.integers(90, 300),
+)
+def test_halved_batches_agree_with_torch(n, features, classes, batch_size):
+    data = random_data(n, features, classes)
+    config = TrainConfig(lr=0.005, epochs=3, batch_size=batch_size, momentum=0.5, weight_decay=0.1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernel, "WORTH_HALVING", 0)
+        patch.setattr(kernel, "WORTH_A_THREAD", 0)
+        fused, plain = (train(data, replace(config, engine=name)) for name in ("fused", "torch"))
+    np.testing.assert_allclose(fused.weight, plain.weight, atol=1e-5)
+    np.testing.assert_allclose(fused.history, plain.history, rtol=1e-4)
+
+
+@pytest.mark.parametrize("batch_size", [100, 333, 8000])
+@pytest.mark.parametrize("at_once", [1, 8])
+def test_a_second_core_changes_no_bit_however_busy_it_is(monkeypatch, sample, batch_size, at_once):
+    config = TrainConfig(epochs=6, batch_size=batch_size, lr=0.02, momentum=0.9)
+    monkeypatch.setattr(cores, "CORES", 1)
+    alone = train(sample, config)
+    monkeypatch.setattr(cores, "CORES", 2)
+    with ThreadPoolExecutor(at_once) as pool:
+        for run in pool.map(lambda _: train(sample, config), range(8)):
+            np.testing.assert_array_equal(run.weight, alone.weight)
+            assert run.epochs == alone.epochs
+
+
+@pytest.mark.parametrize(
+    ("kind", "count", "helped"),
+    [(threading.Thread, 2, True), (threading.Thread, 1, False), (cores.Worker, 2, False)],
+)
+def test_only_a_run_outside_the_scheduler_takes_a_second_core(monkeypatch, kind, count, helped):
+    monkeypatch.setattr(cores, "CORES", count)
+    done = []
+
+    def work():
+        with cores.on_a_spare_core(lambda: done.append(True)):
+            pass
+
+    (thread := kind(target=work)).start()
+    thread.join()
+    assert bool(done) == helped
 
 
 def test_engines_agree_on_enormous_logits():

@@ -35,13 +35,10 @@ class FusedEngine:
 
     def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
         self.samples, self.config = samples, config
-        self.weight, self.bias = layer.weight.detach().numpy(), layer.bias.detach().numpy()
-        self.velocity = kernel.padded_zeros(*self.weight.shape)
-        self.step_overhead = 10 * self.velocity.size
-        self.apply(samples.rows[:0], np.empty(0))  # compile now, before any clock is running
+        weight, bias = layer.weight.detach().numpy(), layer.bias.detach().numpy()
+        self.descent = kernel.Descent(weight, bias, config.momentum, config.weight_decay)
+        self.step_overhead = 10 * self.descent.w.size
 
     def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
-        samples, config = self.samples, self.config
-        data = samples.inputs, samples.scale, samples.targets, rows
-        sgd = config.batch_size, rates, config.momentum, config.weight_decay
-        return kernel.sgd_steps(*data, *sgd, self.weight, self.bias, self.velocity)
+        data = self.samples.inputs, self.samples.scale, self.samples.targets, rows
+        return self.descent.steps(*data, self.config.batch_size, rates)

@@ -17,9 +17,9 @@ from typing import Generic, TypeVar
 
 from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
+from softmax_core.training.cores import CORES, Worker
 
 T = TypeVar("T")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Job(Generic[T]):
@@ -84,7 +84,7 @@ class Scheduler:
         self._last_turn: dict[object, int] = {}
         self._turns = itertools.count()
         self._closed = False
-        self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(threads)]
+        self._threads = [Worker(target=self._serve, daemon=True) for _ in range(threads)]
         for thread in self._threads:
             thread.start()
 

@@ -13,7 +13,8 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.progress import Work
 from softmax_core.settings import TrainConfig
-from softmax_core.training.jobs import CORES, Job, Scheduler
+from softmax_core.training.cores import CORES
+from softmax_core.training.jobs import Job, Scheduler
 from softmax_core.training.run import Run
 
 MOST_RUNS = 120
