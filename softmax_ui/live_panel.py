@@ -7,17 +7,20 @@ from markupsafe import Markup
 
 from softmax_core.training.live import LiveRun
 from softmax_core.training.run import Run
-from softmax_ui import browser, keeping, markup, transport, waiting
+from softmax_ui import browser, keeping, markup, waiting
 from softmax_ui.markup import tag
 from softmax_ui.session import Bench
 from softmax_ui.text import number, plain, recipe
+from softmax_ui.transport import Transport
 
 POLL_SECONDS = 0.1
 
 
 def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
     """The buttons, the run's status, then `draw(run, previous run)` for as long as it moves."""
-    busy, live = transport.show(bench), bench.live
+    button_row = st.container(horizontal=True, vertical_alignment="center")
+    transport = Transport(bench)
+    busy, live = transport.busy, transport.live
 
     def panel() -> None:
         if live and busy:
@@ -34,6 +37,8 @@ def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
         draw(run, bench.workspace.previous.get(bench.dataset.name))
 
     waiting.poll(panel, busy, lambda: not (live and live.busy and live is bench.live), POLL_SECONDS)
+    with button_row:  # last, as the browser draws things in the order that they come
+        transport.buttons()
 
 
 def _status(bench: Bench, live: LiveRun | None, run: Run | None) -> Markup:

@@ -75,16 +75,15 @@ class LiveRun(Job[Run]):
         assert self.scheduler
         self.scheduler.wait_for(lambda: not self.busy, timeout)
 
-    def await_start(self, timeout: float) -> None:
-        """Wait for something to show: the first steps or, if the run is small and unpaced, all."""
+    def await_news(self, timeout: float) -> None:
+        """Wait for a command to take effect or, in a run worth watching, for its first steps."""
+
+        def ready() -> bool:
+            watched = (self.large or self.seconds) and self.active and not self.paused
+            return not self.busy or bool(watched and self.result and self.result.steps)
+
         assert self.scheduler
-        self.scheduler.wait_for(
-            lambda: (
-                not self.busy
-                or ((self.large or self.seconds) and self.result and self.result.steps)
-            ),
-            timeout,
-        )
+        self.scheduler.wait_for(ready, timeout)
 
     def await_end(self, within: float) -> None:
         """Wait for the end if it looks that near: better than showing a state that is stale."""
