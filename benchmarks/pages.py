@@ -38,6 +38,8 @@ STOPWATCH = """conditions => {
   look();
 }"""
 PLOT = "document.querySelector('.js-plotly-plot')"
+CONTROLS = """document.querySelectorAll('[data-testid=stSliderThumbValue]').length === 3
+  && [...document.querySelectorAll('button p')].some((label) => label.textContent === 'Train')"""
 
 
 def shown(selector: str, part: str = "textContent") -> str:
@@ -89,7 +91,7 @@ def start_up(browser: Browser, home: Path, **env: Any) -> tuple[float, float]:
     page, began = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
     with running_app(home, **env) as app:
         page.goto(app.url)
-        button(page, "Train").wait_for()
+        page.wait_for_function(CONTROLS)  # on every frame: a locator looks only now and then
         controls = time.perf_counter() - began
         page.evaluate(STOPWATCH, [f"{PLOT}?.data?.[0]?.x.length > 1"])
         button(page, "Train").click()

@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from softmax_core.errors import LabError
-from softmax_ui import server, warm_up
+from softmax_ui import warm_up
 from softmax_ui.browser import WEB, asset, mount
 from softmax_ui.text import plain
 
@@ -20,4 +20,4 @@ def show(page: StreamlitPage) -> None:
     except LabError as error:
         st.error(plain(str(error)))
     finally:
-        warm_up.after_first_page(server.services().library)
+        warm_up.after_first_page()

@@ -14,6 +14,7 @@ from softmax_ui.text import number, plain, recipe
 from softmax_ui.transport import Transport
 
 POLL_SECONDS = 0.1
+PREPARING_POLL_SECONDS = 0.5  # there is only a bar to draw, and each poll slows the work
 
 
 def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
@@ -36,7 +37,14 @@ def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
                 keeping.save_trouble(bench.workspace, run.id)
         draw(run, bench.workspace.previous.get(bench.dataset.name))
 
-    waiting.poll(panel, busy, lambda: not (live and live.busy and live is bench.live), POLL_SECONDS)
+    preparing = bool(live and live.preparing)
+
+    def out_of_date() -> bool:
+        if live and preparing:
+            live.await_news(0.9 * PREPARING_POLL_SECONDS)
+        return not (live and live.busy and live is bench.live and live.preparing == preparing)
+
+    waiting.poll(panel, busy, out_of_date, PREPARING_POLL_SECONDS if preparing else POLL_SECONDS)
     with button_row:  # last, as the browser draws things in the order that they come
         transport.buttons()
 

@@ -1,19 +1,13 @@
 """Slow first-time work, done where it keeps nobody waiting."""
 
 import gc
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
+from importlib import import_module
 
-from softmax_core import training
-from softmax_core.data.builtin import FULL, SAMPLE
+from softmax_core.data.builtin import FULL
 from softmax_core.data.library import Library
-
-TRAINING = Path(training.__file__).parent
 
 
 def before_visitors(library: Library, also: Callable[[], object]) -> None:
@@ -25,34 +19,19 @@ def before_visitors(library: Library, also: Callable[[], object]) -> None:
         also()
 
     threading.Thread(target=load, daemon=True).start()
-    if not any(Path(os.environ.get("NUMBA_CACHE_DIR") or TRAINING).rglob("kernel.*.nbi")):
-        threading.Thread(target=_compile_elsewhere, daemon=True).start()
-
-
-def _compile_elsewhere() -> None:
-    """On the first start ever, another process fills Numba's cache, on another core."""
-
-    def start(kind: str) -> subprocess.Popen:
-        code = f"from softmax_core.training.kernel import compile_for; compile_for({kind!r})"
-        command = [sys.executable, "-c", code]
-        return subprocess.Popen(command, cwd=TRAINING.parents[1], stderr=subprocess.DEVNULL)
-
-    for_pixels = start("uint8")
-    from numba.core.compiler_lock import global_compiler_lock
-
-    with global_compiler_lock:  # a run that starts now waits for that, and does not do it again
-        for_pixels.wait()
-    start("float32").wait()
 
 
 @cache
-def after_first_page(library: Library) -> None:
+def after_first_page() -> None:
     """Load torch and the kernel while the first visitor is still reading."""
 
-    def train_once() -> None:
-        from softmax_core import TrainConfig, train
+    def load() -> None:
+        gc.disable()  # all of this is here to stay, and looking for garbage in it is slow
+        try:
+            import_module("softmax_core.training.trainer")
+            import_module("softmax_core.training.kernel").compile_for_pixels()
+            gc.freeze()  # or every full collection would stall the pages to walk through torch
+        finally:
+            gc.enable()
 
-        train(library.get(SAMPLE), TrainConfig(epochs=1))
-        gc.freeze()  # or every full collection would stall the pages to walk through torch
-
-    threading.Thread(target=train_once, daemon=True).start()
+    threading.Thread(target=load, daemon=True).start()

@@ -557,7 +557,7 @@ class Descent:
         return sums
 
 
-def compile_for(input_type: str) -> None:
+def compile_for_pixels() -> None:
     """Numba compiles on first use and keeps the result on disk, so a dry run gets that over."""
-    nothing = np.zeros((0, 1), input_type)
+    nothing = np.zeros((0, 1), np.uint8)
     layer_outputs(nothing, 1, np.zeros(0, np.int64), np.zeros((1, 1)), np.zeros(1))

@@ -12,6 +12,7 @@ from softmax_core.training.run import Run
 
 WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
 FIRST_STEPS = 8
+LONGEST_START = 0.3  # seconds, when nothing is left to prepare
 LONGEST_SILENCE = 0.09  # seconds: a slow run shows where it is between points too
 
 
@@ -34,7 +35,7 @@ class LiveRun(Job[Run]):
         self._stopping = False
         self._steps_asked = self._steps_given = 0
         self._resting = False  # paused, with everything shown
-        self._next_due, self._began = 0.0, time.monotonic()
+        self._next_due, self._first_turn = 0.0, math.inf
 
     @property
     def active(self) -> bool:
@@ -46,6 +47,11 @@ class LiveRun(Job[Run]):
         """Whether `result` is still going to change without another command."""
         at_rest = self._resting and self.paused and self._steps_asked == self._steps_given
         return not self.done and (self._stopping or not at_rest)
+
+    @property
+    def preparing(self) -> bool:
+        """Held up by first-time work: loading torch, compiling, or extracting features."""
+        return self.result is None and time.monotonic() - self._first_turn > LONGEST_START
 
     def pause(self) -> None:
         self.paused = True
@@ -87,7 +93,7 @@ class LiveRun(Job[Run]):
 
     def await_end(self, within: float) -> None:
         """Wait for the end if it looks that near: better than showing a state that is stale."""
-        fraction, elapsed = self.progress.fraction, time.monotonic() - self._began
+        fraction, elapsed = self.progress.fraction, time.monotonic() - self._first_turn
         if self.result and elapsed * (1 - fraction) < within * fraction:
             self.settle(within)
 
@@ -95,6 +101,7 @@ class LiveRun(Job[Run]):
         return self._next_due
 
     def _train(self) -> Work[Run]:
+        self._first_turn = time.monotonic()
         # Imported here, so that torch loads on a worker's time and not on the page's.
         from softmax_core.features.extraction import featured
         from softmax_core.training.trainer import Trainer

@@ -5,7 +5,8 @@ function loadPlotly(url) {
     const script = Object.assign(document.createElement("script"), { src: url });
     script.onload = () => resolve(window.Plotly);
     script.onerror = () => reject((window.softmaxPlotly = null));
-    document.head.append(script);
+    // Running it freezes the page for a moment, so let the controls be drawn first.
+    (window.requestIdleCallback ?? setTimeout)(() => document.head.append(script));
   });
   return window.softmaxPlotly;
 }
