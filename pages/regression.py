@@ -13,24 +13,8 @@ land = regression.survey(bench, truth)
 
 st.title("Fit a linear regression", anchor=False)
 left, right = st.columns([1, 3], gap="large")
-with left, st.container(key="controls"):
-    st.markdown(
-        r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
-        r"the loss, which is the mean of $(\hat y - y)^2$."
-    )
-    if len(bench.choices.settings["data"].choices) > 1:
-        controls.data_picker(bench)
-    if truth is not None:
-        with st.expander("Edit the data"):
-            for name in TRUTH_SETTINGS:
-                bench.choices.control(name)
-    controls.presets(bench, REGRESSION_PRESETS)
-    controls.slider(bench, "lr")
-    regression.speed_limit(bench, land)
-    controls.slider(bench, "epochs")
-    controls.slider(bench, "batch_size")
-    controls.advanced(bench)
-
+settings = left.container(key="controls")
+with left, st.container(key="axes"):
     everything = range(len(land.names))
     i = st.selectbox(
         "Weight to look at",
@@ -59,10 +43,27 @@ def draw(run: Run | None, ghost: Run | None) -> None:
     browser.view("comparison", regression.comparison(land, run))
 
 
-with right:
+with right:  # before the settings, so that a new run is under way while they are drawn
     live_panel.show(bench, draw)
     st.caption(regression.footnote(land))
     live = bench.live
     if live and live.done and live.result and st.button("Predict new rows with this model"):
         session.picked_run().set(run=live.result.id)
         st.switch_page("pages/try_it.py")
+with settings:
+    st.markdown(
+        r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
+        r"the loss, which is the mean of $(\hat y - y)^2$."
+    )
+    if len(bench.choices.settings["data"].choices) > 1:
+        controls.data_picker(bench)
+    if truth is not None:
+        with st.expander("Edit the data"):
+            for name in TRUTH_SETTINGS:
+                bench.choices.control(name)
+    controls.presets(bench, REGRESSION_PRESETS)
+    controls.slider(bench, "lr")
+    regression.speed_limit(bench, land)
+    controls.slider(bench, "epochs")
+    controls.slider(bench, "batch_size")
+    controls.advanced(bench)

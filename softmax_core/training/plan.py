@@ -52,11 +52,12 @@ def split_sizes(config: TrainConfig, available: int) -> tuple[int, int]:
 def choose_rows(config: TrainConfig, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The training rows, in the order of an unshuffled epoch, and the validation rows."""
     n_train, n_validation = split_sizes(config, len(targets))
-    rows = np.arange(len(targets))
+    train = np.arange(len(targets))
+    validation = train[:0]
     if n_train < len(targets):
         # Not the run's seed: runs that are compared must be judged on the same samples.
-        rows = np.argsort(rows.astype(np.int64) * SCATTER % 2**32)
-    validation, train = np.sort(rows[:n_validation]), np.sort(rows[n_validation:][:n_train])
+        rows = np.argsort(train.astype(np.int64) * SCATTER % 2**32)
+        validation, train = np.sort(rows[:n_validation]), np.sort(rows[n_validation:][:n_train])
     if config.order == "sorted":
         train = train[np.argsort(targets[train], kind="stable")]
     return train, validation

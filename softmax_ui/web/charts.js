@@ -34,7 +34,8 @@ function drawNext(Plotly, row) {
     [plot.shown, row.next] = [wanted, index + 1];
     const { data, layout } = structuredClone(figure); // Plotly writes into what it is given
     Plotly.react(plot, data, { ...layout, ...size, font, hoverlabel, modebar }, CONFIG);
-    row.frame = requestAnimationFrame(() => drawNext(Plotly, row));
+    // A frame's callbacks run before it is painted, so the timer is what lets this chart show.
+    row.frame = requestAnimationFrame(() => setTimeout(drawNext, 0, Plotly, row));
     return;
   }
   row.next = 0;
