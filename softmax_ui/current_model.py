@@ -104,12 +104,12 @@ def _latest(bench: Bench) -> tuple[Run, str]:
     run = live.result
     if not (usable and run):
         st.info("There is no model yet, so one is being trained for you.")
-        waiting.watch(live)
+        waiting.stand_by(live)
         st.button("Cancel", on_click=live.stop)
         st.stop()
     if run.status == "running":
         if live.busy or live.done:
-            waiting.watch(live, every=0.5)
+            waiting.watch(live)
         return run, f"This is the model so far, at epoch {run.scores['epoch']:.1f}."
     if st.session_state.get("for you") is live:
         return run, "There was no model yet, so this one was trained for you."
@@ -130,7 +130,7 @@ def subject_of(workspace: Workspace, run: Run) -> Subject:
     if dataset is None:
         download = services().library.downloads.get(run.data)
         if download and not download.done:
-            waiting.watch(download, every=0.5)
+            waiting.watch(download)
             st.stop()
         raise LabError(
             f"The data that this model was trained on, {run.title}, is not here. Add it on the "

@@ -20,7 +20,7 @@ def waiting_room(choices: Choices) -> None:
         st.button("Try again", on_click=library.retry, args=(name,), type="primary")
     else:
         st.write("This data set is not on this machine yet. It is downloaded once, and kept.")
-        watch(download, every=0.5)
+        watch(download)
     st.button("Use the Fashion-MNIST sample", on_click=partial(choices.set, data=SAMPLE))
 
 

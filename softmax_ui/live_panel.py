@@ -14,7 +14,6 @@ from softmax_ui.text import number, plain, recipe
 from softmax_ui.transport import Transport
 
 POLL_SECONDS = 0.1
-PREPARING_POLL_SECONDS = 0.5  # there is only a bar to draw, and each poll slows the work
 
 
 def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
@@ -39,12 +38,15 @@ def show(bench: Bench, draw: Callable[[Run | None, Run | None], None]) -> None:
 
     preparing = bool(live and live.preparing)
 
-    def out_of_date() -> bool:
-        if live and preparing:
-            live.await_news(0.9 * PREPARING_POLL_SECONDS)
+    def out_of_date(patience: float = 0) -> bool:
+        if live and patience:
+            live.await_news(patience)
         return not (live and live.busy and live is bench.live and live.preparing == preparing)
 
-    waiting.poll(panel, busy, out_of_date, PREPARING_POLL_SECONDS if preparing else POLL_SECONDS)
+    if preparing:
+        waiting.poll_seldom(panel, busy, out_of_date)
+    else:
+        waiting.poll(panel, busy, out_of_date, POLL_SECONDS)
     with button_row:  # last, as the browser draws things in the order that they come
         transport.buttons()
 

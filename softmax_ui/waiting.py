@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
@@ -13,9 +14,8 @@ from softmax_ui.server import services
 from softmax_ui.text import plain
 
 T = TypeVar("T")
-POLL_COST = (
-    0.03  # seconds between polls for each busy visitor, or polling would starve the training
-)
+POLL_COST = 0.03  # seconds between polls for each busy visitor, or they would starve the training
+SELDOM = 0.4  # seconds between polls that have little to show: each one slows the work down
 
 
 def poll(draw: Callable[[], None], busy: bool, ended: Callable[[], bool], every: float) -> None:
@@ -36,18 +36,30 @@ def poll(draw: Callable[[], None], busy: bool, ended: Callable[[], bool], every:
     part()
 
 
-def watch(job: Job, every: float = 0.15) -> None:
-    def draw() -> None:
-        st.progress(job.progress.fraction, plain(job.progress.task))
+def poll_seldom(draw: Callable[[], None], busy: bool, wait: Callable[[float], bool]) -> None:
+    """`wait(seconds)` is true as soon as the work ends, so that rare polls are not late for it."""
+    poll(draw, busy, lambda: wait(0.9 * SELDOM), SELDOM)
 
-    poll(draw, True, lambda: job.done, every)
+
+def watch(job: Job, every: float = 0.5) -> None:
+    """A progress bar beside other things, whose own polls it must not hold up."""
+    poll(partial(_progress_bar, job), True, lambda: job.done, every)
+
+
+def stand_by(job: Job) -> None:
+    """A progress bar on a page that can do nothing until the job is done."""
+    poll_seldom(partial(_progress_bar, job), True, job.wait)
+
+
+def _progress_bar(job: Job) -> None:
+    st.progress(job.progress.fraction, plain(job.progress.task))
 
 
 def result_of(workspace: Workspace, key: Hashable, make_work: Callable[[], Work[T]]) -> T:
     """Until there is a result, the page stops here, with a progress bar and a way to cancel."""
     job = workspace.compute(key, make_work)
     if not job.wait(0.3):
-        watch(job)
+        stand_by(job)
         st.button("Cancel", on_click=job.cancel)
         st.stop()
     if job.result is None:

@@ -37,6 +37,8 @@ def open_picture(content: bytes, name: str, longest: int = 256) -> Image.Image:
 
 def on_white(picture: Image.Image) -> Image.Image:
     """The picture in RGB, as it would look printed on white paper."""
+    if not picture.has_transparency_data:
+        return picture.convert("RGB")
     paper = Image.new("RGBA", picture.size, "white")
     return Image.alpha_composite(paper, picture.convert("RGBA")).convert("RGB")
 

@@ -1,6 +1,8 @@
 """The `softmax-lab` command. Heavy imports wait until a command needs them."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -69,6 +71,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(words[:cut], argparse.Namespace(streamlit=words[cut:]))
     if args.command and args.streamlit:
         parser.error(f"unrecognized arguments: {' '.join(args.streamlit)}")
+    if args.command and argv is None:
+        # Searching torch's many objects for garbage, as it loads and at exit, is slow.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         return import_module(f"{__name__}.{args.command or 'launch'}").run(args)
     except LabError as error:

@@ -41,7 +41,7 @@ def show(workspace: Workspace, sweep: Sweep, finding: Callable[[Sweep], str] | N
         with right:
             browser.charts("bands", _bands(sweep), height=290)
 
-    waiting.poll(draw, busy, lambda: sweep.done, every=0.2)
+    waiting.poll_seldom(draw, busy, sweep.wait)
     if busy:
         st.button("Cancel", on_click=sweep.cancel)
     elif sweep.error:
