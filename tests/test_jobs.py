@@ -8,6 +8,7 @@ from softmax_core import LabError, TrainConfig, train
 from softmax_core.files import data_folder
 from softmax_core.progress import Progress
 from softmax_core.training.jobs import Job, Scheduler
+from softmax_core.training.live import LiveRun
 from softmax_core.workspace import Workspace
 from tests.support import random_data, same_run
 
@@ -50,6 +51,25 @@ def test_asking_twice_starts_one_run_and_new_settings_replace_it(scheduler):
     assert first.wait(PATIENCE) and second.wait(PATIENCE)
     assert (first.result.status, second.result.status) == ("stopped", "finished")
     assert workspace.previous[data.name].steps == 1
+
+
+def test_a_run_is_preparing_only_while_its_own_start_is_slow(monkeypatch, scheduler):
+    began, gate = threading.Event(), threading.Event()
+
+    def slow_features(*_):
+        began.set()
+        gate.wait(PATIENCE)
+        yield Progress("Extracting", 1)
+
+    monkeypatch.setattr("softmax_core.features.extraction.featured", slow_features)
+    monkeypatch.setattr("softmax_core.training.live.LONGEST_START", -1)
+    live = LiveRun(random_data(), CONFIG, seconds=PATIENCE)
+    assert not live.preparing  # waiting for a turn is not
+    scheduler.submit(live)
+    assert began.wait(PATIENCE) and live.preparing
+    gate.set()
+    live.await_news(PATIENCE)
+    assert live.result.steps and live.active and not live.preparing
 
 
 def test_many_runs_at_once_do_not_disturb_each_other(scheduler, sample):

@@ -122,6 +122,23 @@ def test_exact_classification_ends_where_autograd_finds_no_slope(
     assert bias.grad.abs().max() < 1e-6
 
 
+def exact_run(x):
+    split = Split(x, np.random.default_rng(1).integers(0, 3, len(x)))
+    return train(Dataset("extreme", split, split, ("a", "b", "c")), EXACT)
+
+
+def test_exact_classification_separates_few_rows_of_many_huge_features():
+    run = exact_run(1e6 * np.random.default_rng(0).normal(size=(60, 300)))
+    assert run.status == "finished" and run.scores["train_loss"] < 1e-9
+
+
+def test_an_exact_run_that_an_outlier_stalls_says_so():
+    x = np.random.default_rng(0).normal(size=(500, 5))
+    x[3] = 1e14
+    run = exact_run(x)
+    assert run.status == "stopped" and "short of the minimum" in run.warning
+
+
 def test_an_exact_run_that_is_cut_off_does_not_claim_to_have_finished(monkeypatch):
     monkeypatch.setattr(plan, "MOST_EXACT_EPOCHS", 2)
     assert train(random_data(), EXACT).status == "stopped"

@@ -275,7 +275,7 @@ def _backward_block(_: Any, d: Any, x: Any, gradient: Any, numbers: Any) -> Any:
 
 @helper
 def _forward(data: tuple, first: int, count: int, w: ndarray, room: tuple, column: int) -> None:
-    """Copy the tile into x, and set o[:, column : column + count] = w xᵀ."""
+    """Copy the tile into x, and set o[:, column : column + count] = w[: len(o)] xᵀ."""
     inputs, scale, rows = data
     x, o, soon = room
     features, groups = inputs.shape[1], (len(o) + GROUP - 1) // GROUP
@@ -299,7 +299,7 @@ def _forward(data: tuple, first: int, count: int, w: ndarray, room: tuple, colum
 @helper
 def _exp(z: Any) -> Any:
     """e**z for z ≤ 0, as 2**n · e**r with a whole n and a small r."""
-    z = _where(z < -40, -40, z)
+    z = _where(z < -40, -40, z)  # as good as 0 beside the peak's 1, and n stays in range
     n = (z * 1.44269504 + 1.5 * 2**23) - 1.5 * 2**23  # so large a sum has no room for a fraction
     r = z - n * 0.69314718
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
@@ -311,7 +311,10 @@ TARGET, GUESS, SHORTFALL, TOTAL = range(4)  # the lines of `notes`, which has a 
 
 @helper
 def _cross_entropy(o: ndarray, notes: ndarray, count: int, share: float) -> tuple[float, int]:
-    """Turn the logits' gaps o into d · share. Returns the summed loss and the number right."""
+    """Turn each gap o[k], of class k + 1, into (d[k + 1] − d[0]) · share, where share is 1 / B.
+
+    Returns the summed loss and the number right.
+    """
     for i in range(0, count, LANES):
         y = _read(notes, TARGET, i)
         peak = guess = true = _everywhere(0)  # class 0, whose gap to itself is 0
@@ -386,7 +389,7 @@ def _clear(gradient: ndarray) -> None:
 
 @helper
 def _update(w: ndarray, velocity: ndarray, second_half: ndarray, halved: bool, sgd: tuple) -> None:
-    """The velocity already holds the rest of the gradient, and is left ready for the next."""
+    """The velocity comes with the first half added, and is left multiplied by the momentum."""
     lr, momentum, decay = sgd
     for k in range(len(w)):
         for n in range(w.shape[1] // LANES):
@@ -395,12 +398,14 @@ def _update(w: ndarray, velocity: ndarray, second_half: ndarray, halved: bool, s
             if halved:
                 v = v + _read(second_half, k, f)
             _write(w, k, f, _read(w, k, f) - lr * v)
-            _write(velocity, k, f, (momentum * v + TINY) - TINY)
+            _write(velocity, k, f, (momentum * v + TINY) - TINY)  # rounds the tiniest to 0
 
 
-# ---- Two threads. The leader can do all the work, and never waits long for its partner. ----
+# ---- Two threads. The leader can do it all, and redoes what its partner is late with. ----
 
-FIRST, SECOND, PARTNERS = range(3)  # the halves of a batch. Each thread has a place for the second
+# Where the halves of a batch are summed: the first, the leader's second, and the partner's second.
+# The first goes straight into the velocity, so gradients[FIRST] is that.
+FIRST, SECOND, PARTNERS = range(3)
 ASKED, BEGUN, DONE = np.arange(3)  # the lines of `board`: the last step to have come so far
 NEVER = 2**62
 WORTH_HALVING, WORTH_A_THREAD = 100_000, 20_000_000  # multiply-adds: in a batch, and in a call
@@ -514,10 +519,12 @@ def layer_outputs(
 ) -> ndarray:
     """weight · (inputs[row] · scale) + bias for each row, shaped (outputs, rows)."""
     w = _padded(len(weight), weight.shape[1], weight, bias)
-    result = np.empty((len(weight), len(rows) + BLOCK), float32)
-    data = inputs, float32(scale), rows, np.zeros(0, float32)
-    sgd = 1024, 512, np.zeros(-(-len(rows) // 1024), float32), float32(0)
-    _launch(data, sgd, (w, np.empty((3, *w.shape), float32), w), result)
+    result = np.empty((len(weight), len(rows) + BLOCK), float32)  # the last block may stick out
+    # Without targets nothing is learned, and batches only serve to share out the rows.
+    data, batch = (inputs, float32(scale), rows, np.zeros(0, float32)), 1024
+    sgd = batch, batch // 2, np.zeros(-(-len(rows) // batch), float32), float32(0)
+    unused = np.empty((3, *w.shape), float32)
+    _launch(data, sgd, (w, unused, unused[0]), result)
     return result[:, : len(rows)]
 
 
@@ -528,7 +535,7 @@ class Descent:
         self.weight, self.bias, self.momentum = weight, bias, float32(momentum)
         outputs, features = weight.shape
         self.w = w = _padded(outputs, features, weight, bias)
-        w[:] = np.vstack([w[1:] - w[0], w.mean(axis=0)])
+        w[:] = np.vstack([w[1:] - w[0], w.mean(axis=0)])  # one output is its own mean
         gradients = _padded(3 * outputs, features).reshape(3, *w.shape)
         self.state = w, gradients, _padded(1, features, decay, bias=0)
 
@@ -551,7 +558,7 @@ class Descent:
         sums = _launch(data, sgd, self.state, o)
         with np.errstate(all="ignore"):  # an overflow is the trainer's to report
             gaps, mean = self.w[:-1], self.w[-1]
-            first = mean - gaps.sum(axis=0) / outputs
+            first = mean - gaps.sum(axis=0) / outputs  # as each class is the first plus its gap
             w = np.vstack([first, gaps + first])
         self.weight[:], self.bias[:] = w[:, :features], w[:, features]
         return sums

@@ -16,6 +16,7 @@ from softmax_core.training.samples import Samples
 Operator = Callable[[np.ndarray], np.ndarray]
 
 TOLERANCE = 1e-12  # on how much lower the loss could still go
+FLAT = 1e-4  # on the gradient, for a feature of size 1
 MOST_PRODUCTS = 50  # in one step, so that a run can be stopped
 MOST_REMEMBERED = 12_000_000  # numbers in the rough inverse
 
@@ -46,7 +47,9 @@ class Newton:
         step = conjugate_gradients(hessian_times, -gradient, self.curvature.inverse(p))
         moved = self.samples.outputs(step[:, :-1], step[:, -1])
         promised = -np.vdot(gradient, step)
-        self.converged = abs(promised) < TOLERANCE
+        # A wild outlier can make every step look useless while the slope is still steep.
+        flat = (np.abs(gradient) < FLAT * self.curvature.usual_sizes).all()
+        self.converged = bool(flat and abs(promised) < TOLERANCE)
         for share in 0.5 ** np.arange(40):  # far from the minimum, a whole step can overshoot
             parameters, logits = self.parameters + share * step, self.logits + share * moved
             if self._objective(parameters, logits)[0] <= loss - share * abs(promised) / 9 + 1e-15:
@@ -99,6 +102,7 @@ class RoughCurvature:
     def __init__(self, samples: Samples, classes: int, weight_decay: float) -> None:
         some = samples.floats(samples.rows[:: -(-len(samples) // 4000)])
         self.mean, self.weight_decay = some.mean(axis=0), weight_decay
+        self.usual_sizes = np.append(np.quantile(np.abs(some[::8]), 0.9, axis=0).clip(min=1), 1)
         some -= self.mean
         n, features = some.shape
         width = min(max(n, 200), int(np.sqrt(MOST_REMEMBERED / classes)))  # n rows span n axes
@@ -109,6 +113,7 @@ class RoughCurvature:
             self.axes = np.linalg.qr(some.T @ (some @ seeds.T))[0]  # (features, width)
         left_over = np.square(some - some @ self.axes @ self.axes.T).sum() / n
         self.other_variance = left_over / max(1, features - width)
+        self.other_variance += 1e-9 * np.square(some).mean()  # or rounding would be amplified
 
         self.x, start = np.ones((len(samples), width + 1), np.float32), 0
         for rows in samples.chunks():

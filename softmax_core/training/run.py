@@ -9,7 +9,6 @@ import numpy as np
 from softmax_core.digest import digest
 from softmax_core.features.feature_map import FeatureMap
 from softmax_core.settings import SETTINGS, TrainConfig
-from softmax_core.training.plan import MOST_EXACT_EPOCHS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,6 +135,9 @@ class Run:
             )
         if self.unstable:
             return f"This run is unstable: its loss ended above where it began. {advice}"
-        if self.config.optimizer == "exact" and self.steps == MOST_EXACT_EPOCHS:
-            return "L-BFGS reached its limit before it converged. Try more weight decay."
+        if self.status == "stopped" and self.steps == self.total_steps:
+            return (
+                "The exact optimizer ran out of steps short of the minimum. Try more weight "
+                "decay, and look for extreme values in the data."
+            )
         return ""
