@@ -15,6 +15,26 @@ from softmax_ui.text import count, plain, setting_text
 _serial = itertools.count()
 
 
+def showing(name: str, value: Any, labels: tuple, on_change: Callable[[Any], None]) -> dict:
+    """The key and callback of a widget that must show this value, and report only real changes.
+
+    A widget is replaced rather than set: a poll already on its way would set it back, and pass for
+    the visitor's doing. New labels need a new widget too, as the browser answers with a label.
+    """
+    state, slot = st.session_state, f"{name} widget"
+    key, old_labels = state.get(slot, ("", None))
+    if labels != old_labels or state.get(key, value) != value:
+        key = f"{name}-{next(_serial)}"
+        state[slot] = key, labels
+
+    def changed() -> None:
+        is_echo = state[slot][0] != key and state[key] == value  # of a widget since replaced
+        if not is_echo:
+            on_change(state[key])
+
+    return {"key": key, "on_change": changed}
+
+
 class Choices:
     """Values for a group of declared settings. Only what the visitor set is kept."""
 
@@ -62,27 +82,21 @@ class Choices:
         **options: Any,
     ) -> None:
         """A Streamlit widget tied to one setting. `then` runs when the visitor changes it."""
-        setting, state = self.settings[name], st.session_state
+        setting = self.settings[name]
         value = self[name] if value is None else value
-        # The widget is replaced when its labels change, as the browser answers with a label, and
-        # when we change its value, as an order to move it is lost if that rerun is overtaken.
         labels = tuple(map(options.get("format_func", str), options.get("options", ())))
-        slot = f"{self.group} {name} widget"
-        key, old_labels = state.get(slot, ("", None))
-        if labels != old_labels or state.get(key, value) != value:
-            key = f"{self.group}-{name}-{next(_serial)}"
-            state[slot] = key, labels
         if kind == st.selectbox:
             options["index"] = list(options["options"]).index(value)
         else:
             options["default" if kind == st.segmented_control else "value"] = value
 
-        def changed() -> None:
-            self.set(**{name: state[key]})
+        def changed(new: Any) -> None:
+            self.set(**{name: new})
             if then:
                 then()
 
-        kind(setting.label, key=key, help=setting.help, on_change=changed, **options)
+        options |= showing(f"{self.group}-{name}", value, labels, changed)
+        kind(setting.label, help=setting.help, **options)
 
     def control(
         self, name: str, value: Any = None, stops: Sequence[float] = (), **options: Any

@@ -12,6 +12,7 @@ from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
 from softmax_core.storage.uploads import is_upload
 from softmax_core.training.plan import resolve
 from softmax_ui import downloads, keeping, session
+from softmax_ui.choices import showing
 from softmax_ui.session import Bench
 from softmax_ui.text import baseline_text, count, plain
 
@@ -53,16 +54,20 @@ def presets(bench: Bench, recipes: Mapping[str, Mapping[str, Any]]) -> None:
     if is_upload(bench.dataset.name):  # the tutorials' recipes were made for other data
         suggested = asdict(resolve(TrainConfig(features=bench.config.features), bench.dataset))
         recipes = {"suggested": {name: suggested[name] for name in recipes[next(iter(recipes))]}}
-    current, key = asdict(bench.config).items(), f"{bench.choices.group}-preset"
-    st.session_state[key] = next((n for n, r in recipes.items() if r.items() <= current), None)
+    current = asdict(bench.config).items()
+    lit = next((name for name, recipe in recipes.items() if recipe.items() <= current), None)
+
+    def apply(name: str) -> None:
+        bench.choices.set(**recipes.get(name, {}))
+
     st.segmented_control(
         "Recipe",
         list(recipes),
+        default=lit,
         format_func=str.capitalize,
-        key=key,
-        on_change=lambda: bench.choices.set(**recipes.get(st.session_state[key], {})),
         help="Ready-made settings to start from.",
         width="stretch",
+        **showing(f"{bench.choices.group}-preset", lit, tuple(recipes), apply),
     )
 
 

@@ -1,8 +1,9 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, go_to
+from benchmarks.app_driver import button, go_to, settle
 from softmax_core import TrainConfig, train
 from tests.browser.steps import status, step_count
 
@@ -17,6 +18,14 @@ WATCH = """() => {
     requestAnimationFrame(look);
   };
   look();
+}"""
+NOTE_NEXT_MESSAGE = """() => {
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (message) {
+    const copy = message.slice();
+    window.send_again ??= () => send.call(this, copy);
+    send.call(this, message);
+  };
 }"""
 PLOT = "document.querySelector('.js-plotly-plot')"
 
@@ -101,6 +110,21 @@ def test_instant_retrains_on_release_and_leaves_a_ghost(app, visit, sample):
     page.get_by_text("Cautious").click()
     cautious = train(sample, TrainConfig(lr=0.01, epochs=5))
     expect(status(page)).to_contain_text(f"{cautious.test['accuracy']:.1%}")
+
+
+@pytest.mark.parametrize(("control", "rate"), [("slider", "0.07"), ("recipe", "0.01")])
+def test_a_poll_that_is_behind_the_page_undoes_no_choice(app, visit, control, rate):
+    page = visit(app.url + "/?data=fashion-mnist-sample")
+    slider = page.get_by_role("slider", name="Learning rate")
+    expect(slider).to_be_enabled()
+    settle(page)
+    page.evaluate(NOTE_NEXT_MESSAGE)
+    slider.press("ArrowLeft") if control == "slider" else page.get_by_text("Cautious").click()
+    expect(page).to_have_url(re.compile(f"lr={rate}"))
+    settle(page)
+    page.evaluate("send_again()")  # the other control is still as it was, as in an early poll
+    page.wait_for_timeout(1000)
+    expect(page).to_have_url(re.compile(f"lr={rate}"))
 
 
 def test_a_bad_link_gets_a_notice_and_the_default(app, visit):
