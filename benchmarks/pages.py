@@ -20,7 +20,7 @@ from playwright.sync_api import Browser, Page
 from benchmarks.app_driver import button, chromium, go_to, running_app
 from benchmarks.timing import machine, ms, row, seconds, table
 
-REPEATS = 7
+REPEATS = 15
 # Notes when the action ends, and the first frame after it in which each condition holds.
 STOPWATCH = """conditions => {
   const watch = (window.watch = { times: conditions.map(() => null) });

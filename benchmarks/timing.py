@@ -15,10 +15,13 @@ def seconds(action: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def best_times(actions: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+def best_times(
+    actions: Mapping[str, Callable[[], Any]], rounds: int, in_a_row: int = 1
+) -> dict[str, float]:
     """They take turns, so that a busy spell of the machine falls on all of them alike."""
-    times = [{name: seconds(action) for name, action in actions.items()} for _ in range(rounds)]
-    return {name: min(each[name] for each in times) for name in actions}
+    turns = [name for _ in range(rounds) for name in actions for _ in range(in_a_row)]
+    times = [(name, seconds(actions[name])) for name in turns]
+    return {name: min(took for each, took in times if each == name) for name in actions}
 
 
 def table(*columns: str) -> None:

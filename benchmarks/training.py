@@ -36,7 +36,9 @@ def against_jax(
     runs: dict = {f"jax {hand}": peers.jax_scan(data, config, hand) for hand in (False, True)}
     if not np.isclose(runs["jax True"](), ours().epochs[-1]["train_loss"], rtol=0.15):
         raise RuntimeError(f"JAX and we are not doing the same work for {label}.")
-    times = best_times(runs | {"ours": ours}, rounds=2 if config.batch_size == 1 else 5)
+    # JAX is at its best on two cores only after a few runs in a row.
+    turns = (2, 1) if config.batch_size == 1 else (5, 1) if CORES == 1 else (4, 4)
+    times = best_times(runs | {"ours": ours}, *turns)
     jax = min(times["jax False"], times["jax True"])
     cells = [label, ms(times["ours"]), ms(jax), f"{jax / times['ours']:.2f}×"]
     if with_torch:

@@ -12,6 +12,8 @@ from softmax_core.training.run import Run
 
 WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
 FIRST_STEPS = 8
+PAUSE_FOR_PAGE = 0.03  # seconds after those steps, so that a core is free to show them
+QUICK_RUN = 0.65  # seconds: in a run this short, drawing the middle would only delay the end
 LONGEST_START = 0.3  # seconds, when nothing is left to prepare
 LONGEST_SILENCE = 0.09  # seconds: a slow run shows where it is between points too
 
@@ -94,6 +96,7 @@ class LiveRun(Job[Run]):
     def await_end(self, within: float) -> None:
         """Wait for the end if it looks that near: better than showing a state that is stale."""
         fraction, elapsed = self.progress.fraction, time.monotonic() - self._first_turn
+        within = max(within, QUICK_RUN - elapsed)
         if self.result and elapsed * (1 - fraction) < within * fraction:
             self.settle(within)
 
@@ -115,9 +118,8 @@ class LiveRun(Job[Run]):
         while trainer.status == "running" and not self._stopping:
             before, paused, owed = trainer.steps, self.paused, self._steps_asked > self._steps_given
             self._resting = False
-            if (
-                owed or not paused
-            ):  # the first slice is short too, to have something to show at once
+            if owed or not paused:
+                # The first slice is short too, to have something to show at once.
                 trainer.advance(1 if owed else None if before else FIRST_STEPS)
             now = time.monotonic()
             news = trainer.scores["epoch"] > run.scores["epoch"] or now - shown_at > LONGEST_SILENCE
@@ -133,6 +135,8 @@ class LiveRun(Job[Run]):
             # Time lost to a pause or a busy machine is not made up in a rush.
             share = (trainer.steps - before) / trainer.total_steps
             due = max(due + self.seconds * share, now) if self.seconds and not paused else now
+            if self.large and not before and not paused:
+                due += PAUSE_FOR_PAGE
             self._next_due = math.inf if self._resting else due
             if trainer.status == "running":
                 yield trainer.progress
