@@ -12,11 +12,14 @@ with st.container():
     rival = filters.rival_of(subject, choices)
     choices.publish()
 
-rows = filters.filter_row(subject, rival, choices)
+# The browser draws things in the order that they come, so what was asked for goes first.
+close_up.show(subject)
+filter_row = st.container(horizontal=True)
 left, right = st.columns([2, 1], gap="medium")
 with left:
-    grid.show(subject, rival, choices, rows)
+    grid.show(subject, rival, choices, filters.rows_to_show(subject, rival, choices))
 with right:
     st.subheader(f"Confusion matrix: {subject.predictions.correct.mean():.1%} right", anchor=False)
     matrix.show(subject, choices)
-close_up.show(subject)
+with filter_row:
+    filters.show(subject, rival, choices)

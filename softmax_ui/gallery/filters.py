@@ -1,6 +1,7 @@
 """Which test samples the Gallery shows, and in what order."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -49,15 +50,25 @@ def rival_of(subject: Subject, choices: Choices) -> Subject | None:
     return subject_of(workspace, run)
 
 
-def filter_row(subject: Subject, rival: Subject | None, choices: Choices) -> np.ndarray:
-    """Each option counts what it would leave. Returns the rows to show."""
-    predictions, classes = subject.predictions, subject.dataset.classes
-    true, predicted = (None if choices[n] == ANY else choices[n] for n in ("true", "predicted"))
-    show, first_page = choices["show"], partial(choices.set, page=None)
+def _matching(
+    subject: Subject, rival: Subject | None, choices: Choices, **other: Any
+) -> np.ndarray:
+    """Which samples pass the filters, with `other` in place of some of them."""
+    predictions, values = subject.predictions, {n: choices[n] for n in choices.settings} | other
+    true, predicted = (None if values[n] == ANY else values[n] for n in ("true", "predicted"))
     disputed = predictions.predicted != rival.predictions.predicted if rival else True
+    return predictions.matching(values["show"], true, predicted) & disputed
 
-    def matching(outcome: str, true: int | None, predicted: int | None) -> np.ndarray:
-        return predictions.matching(outcome, true, predicted) & disputed
+
+def rows_to_show(subject: Subject, rival: Subject | None, choices: Choices) -> np.ndarray:
+    return subject.predictions.ordered(_matching(subject, rival, choices), choices["sort"])
+
+
+def show(subject: Subject, rival: Subject | None, choices: Choices) -> None:
+    """Each option counts what it would leave."""
+    predictions, classes = subject.predictions, subject.dataset.classes
+    matching = partial(_matching, subject, rival, choices)
+    first_page = partial(choices.set, page=None)
 
     def class_picker(name: str, candidates: np.ndarray) -> None:
         counts = np.bincount(candidates, minlength=len(classes))
@@ -66,11 +77,9 @@ def filter_row(subject: Subject, rival: Subject | None, choices: Choices) -> np.
             st.selectbox, name, then=first_page, options=labels, format_func=labels.get, width=172
         )
 
-    outcomes = {o: f"{o.title()} ({matching(o, true, predicted).sum():,})" for o in OUTCOMES}
+    outcomes = {o: f"{o.title()} ({matching(show=o).sum():,})" for o in OUTCOMES}
     orders = {order: order.replace("-", " ").capitalize() for order in ORDERS}
-    with st.container(horizontal=True):
-        choices.tabs("show", outcomes, then=first_page, label_visibility="visible")
-        class_picker("true", predictions.true[matching(show, None, predicted)])
-        class_picker("predicted", predictions.predicted[matching(show, true, None)])
-        choices.control("sort", then=first_page, format_func=orders.get, width=170)
-    return predictions.ordered(matching(show, true, predicted), choices["sort"])
+    choices.tabs("show", outcomes, then=first_page, label_visibility="visible")
+    class_picker("true", predictions.true[matching(true=ANY)])
+    class_picker("predicted", predictions.predicted[matching(predicted=ANY)])
+    choices.control("sort", then=first_page, format_func=orders.get, width=170)
