@@ -66,10 +66,9 @@ class Newton:
 
     def _back(self, errors_of: Callable[[np.ndarray, slice], np.ndarray]) -> np.ndarray:
         """The mean of errors · xᵀ, a chunk at a time, so the data is never all in float64."""
-        total, start = np.zeros_like(self.parameters), 0
-        for rows in self.samples.chunks():
-            x = self.samples.floats(rows)
-            errors = errors_of(x, slice(start, start := start + len(rows)))
+        total = np.zeros_like(self.parameters)
+        for part, x in self.samples.chunks():
+            errors = errors_of(x, part)
             total[:, :-1] += errors @ x
             total[:, -1] += errors.sum(axis=1)
         return total / len(self.samples)
@@ -115,10 +114,9 @@ class RoughCurvature:
         self.other_variance = left_over / max(1, features - width)
         self.other_variance += 1e-9 * np.square(some).mean()  # or rounding would be amplified
 
-        self.x, start = np.ones((len(samples), width + 1), np.float32), 0
-        for rows in samples.chunks():
-            part = slice(start, start := start + len(rows))
-            self.x[part, :-1] = (samples.floats(rows) - self.mean) @ self.axes
+        self.x = np.ones((len(samples), width + 1), np.float32)
+        for part, x in samples.chunks():
+            self.x[part, :-1] = (x - self.mean) @ self.axes
 
     def inverse(self, p: np.ndarray) -> Operator:
         doubts = p * (1 - p) + 1e-12

@@ -1,5 +1,6 @@
 """Data as the linear layer sees it, and how well a layer does on it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,16 +38,19 @@ class Samples:
     def floats(self, rows: np.ndarray) -> np.ndarray:
         return np.multiply(self.inputs[rows], self.scale, dtype=np.float64)
 
-    def chunks(self) -> list[np.ndarray]:
-        """The rows in groups that stay in the CPU's cache as float64."""
-        return np.array_split(self.rows, len(self) * self.inputs.shape[1] // 500_000 + 1)
+    def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The samples as float64, in groups that stay in the CPU's cache, each with its place."""
+        start = 0
+        for rows in np.array_split(self.rows, len(self) * self.inputs.shape[1] // 500_000 + 1):
+            yield slice(start, start + len(rows)), self.floats(rows)
+            start += len(rows)
 
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
         if weight.shape[1] != self.inputs.shape[1]:  # the kernel would read past the arrays
             raise LabError("This model was trained on data of another shape.")
         if weight.dtype == np.float64:  # an exact solution keeps its precision
-            parts = [weight @ self.floats(rows).T for rows in self.chunks()]
+            parts = [weight @ x.T for _, x in self.chunks()]
             return np.concatenate(parts, axis=1) + bias[:, np.newaxis]
         return kernel.layer_outputs(self.inputs, self.scale, self.rows, weight, bias)
 
