@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from softmax_ui import frame, server
+from softmax_ui.server import app_server
+from softmax_ui.widgets import frame
 
 
 def main() -> None:
@@ -21,4 +22,9 @@ def main() -> None:
 
 
 # With a function rather than a file, a cold link to any page goes through `main` too.
-app = st.App(main, routes=server.routes(), middleware=server.middleware(), lifespan=server.lifespan)
+app = st.App(
+    main,
+    routes=app_server.routes(),
+    middleware=app_server.middleware(),
+    lifespan=app_server.lifespan,
+)

@@ -18,9 +18,9 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
-from benchmarks.app_driver import running_app
 from benchmarks.timing import machine, ms, percentile, row, table
-from softmax_ui.guard import COOKIE
+from softmax_ui.server.guard import COOKIE
+from tests.browser.driver import running_app
 
 PATIENCE = 120  # seconds, after which the whole test gives up
 

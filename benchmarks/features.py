@@ -20,17 +20,17 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from benchmarks.app_driver import button, chromium, running_app
 from benchmarks.timing import best_times, machine, ms, row, seconds, table
 from softmax_core import TrainConfig, load_dataset, load_model, predict, save_model, train
 from softmax_core.analysis.predictions import outputs_on_test
 from softmax_core.analysis.stress import stress_test
-from softmax_core.analysis.suspects import out_of_fold
 from softmax_core.data.dataset import Dataset
 from softmax_core.export.spreadsheets import predictions_csv
 from softmax_core.progress import finish
 from softmax_core.settings import PRESETS
 from softmax_core.storage.runs import RunStore
+from softmax_core.training.cross_validation import out_of_fold
+from tests.browser.driver import button, chromium, running_app
 
 FILES = {
     "small.csv": "300 rows",

@@ -17,8 +17,8 @@ from typing import Any
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.app_driver import button, chromium, go_to, running_app
 from benchmarks.timing import machine, ms, row, seconds, table
+from tests.browser.driver import button, chromium, go_to, running_app
 
 REPEATS = 15
 # Notes when the action ends, and the first frame after it in which each condition holds.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from softmax_core.training.cores import CORES
+from softmax_core.engines.cores import CORES
 
 
 def seconds(action: Callable[[], Any]) -> float:

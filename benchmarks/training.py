@@ -15,14 +15,15 @@ import torch
 
 from benchmarks import peers
 from benchmarks.timing import best_times, machine, ms, row, seconds, table
-from softmax_core.data.catalog import load_dataset
 from softmax_core.data.dataset import Dataset, Split
+from softmax_core.engines.cores import CORES
+from softmax_core.loading import load_dataset
 from softmax_core.settings import TrainConfig
-from softmax_core.training.cores import CORES
-from softmax_core.training.jobs import Scheduler
 from softmax_core.training.plan import resolve
 from softmax_core.training.sweep import Sweep
 from softmax_core.training.trainer import train
+from softmax_ui.server.live_sweep import LiveSweep
+from softmax_ui.server.scheduler import Scheduler
 
 # QUICK was chosen on a validation split, where it passed scikit-learn's defaults.
 GOAL, QUICK = 0.844, TrainConfig(lr=0.2, momentum=0.9, epochs=8, schedule="cosine")
@@ -112,8 +113,10 @@ def sweep(data: Dataset) -> None:
         work = Sweep(
             data, TrainConfig(), {"lr": [0.01, 0.03, 0.1, 0.3], "batch_size": [32, 128, 512, 2048]}
         )
-        work.start(scheduler)
-        work.wait()
+        live = LiveSweep(work)
+        for job in live.jobs:
+            scheduler.submit(job)
+        live.wait()
 
     times = best_times({"sweep": sixteen, "one": partial(train, data)}, 3)
     ratio = times["sweep"] / times["one"]

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from softmax_ui.choices import section
-from softmax_ui.compare import saved, sweeps
+from softmax_ui.state.url_state import section
+from softmax_ui.views.compare import saved, sweeps
 
 SECTIONS = {"saved-runs": saved.show, "sweep": sweeps.by_hand, "experiments": sweeps.ready_made}
 

@@ -2,24 +2,26 @@
 
 import streamlit as st
 
-from softmax_ui.current_model import require_subject, require_test_set
-from softmax_ui.gallery import close_up, filters, grid, matrix
+from softmax_ui.views.gallery import close_up, filters, grid, matrix
+from softmax_ui.widgets.model_picker import require_evaluated_run, require_test_set
 
-subject = require_subject("Right and wrong answers")
-require_test_set(subject)
-choices = filters.filter_choices(len(subject.dataset.classes))
+evaluated = require_evaluated_run("Right and wrong answers")
+require_test_set(evaluated)
+choices = filters.filter_choices(len(evaluated.dataset.classes))
 with st.container():
-    rival = filters.rival_of(subject, choices)
+    rival = filters.rival_of(evaluated, choices)
     choices.publish()
 
 # The browser draws things in the order that they come, so what was asked for goes first.
-close_up.show(subject)
+close_up.show(evaluated)
 filter_row = st.container(horizontal=True)
 left, right = st.columns([2, 1], gap="medium")
 with left:
-    grid.show(subject, rival, choices, filters.rows_to_show(subject, rival, choices))
+    grid.show(evaluated, rival, choices, filters.rows_to_show(evaluated, rival, choices))
 with right:
-    st.subheader(f"Confusion matrix: {subject.predictions.correct.mean():.1%} right", anchor=False)
-    matrix.show(subject, choices)
+    st.subheader(
+        f"Confusion matrix: {evaluated.predictions.correct.mean():.1%} right", anchor=False
+    )
+    matrix.show(evaluated, choices)
 with filter_row:
-    filters.show(subject, rival, choices)
+    filters.show(evaluated, rival, choices)

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from softmax_ui.choices import section
-from softmax_ui.current_model import require_subject, require_test_set
-from softmax_ui.inspection import probes, scores, weights
+from softmax_ui.state.url_state import section
+from softmax_ui.views.inspect_model import probes, scores, weights
+from softmax_ui.widgets.model_picker import require_evaluated_run, require_test_set
 
 SECTIONS = {
     "weights": weights.show,
@@ -15,9 +15,9 @@ SECTIONS = {
     "ladder": scores.ladder,
 }
 
-subject = require_subject("Inspect the model")
+evaluated = require_evaluated_run("Inspect the model")
 name = section("inspect", SECTIONS)
 if name not in ("weights", "suspects"):
-    require_test_set(subject)
+    require_test_set(evaluated)
 with st.container(key=f"section-{name}"):
-    SECTIONS[name](subject)
+    SECTIONS[name](evaluated)

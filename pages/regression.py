@@ -2,14 +2,17 @@
 
 import streamlit as st
 
-from softmax_core.data.synthetic import TRUTH_SETTINGS
+from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS
 from softmax_core.settings import REGRESSION_PRESETS
 from softmax_core.training.run import Run
-from softmax_ui import browser, controls, figures, live_panel, regression, session
+from softmax_ui.charts import figures
+from softmax_ui.state import session
+from softmax_ui.views import regression
+from softmax_ui.widgets import browser, controls, live_panel
 
-bench, truth = session.open_regression_bench()
-session.work_on(bench.dataset.name)
-land = regression.survey(bench, truth)
+context, truth = session.open_regression_page()
+session.work_on(context.dataset.name)
+land = regression.survey(context, truth)
 
 st.title("Fit a linear regression", anchor=False)
 left, right = st.columns([1, 3], gap="large")
@@ -35,7 +38,7 @@ def draw(run: Run | None, ghost: Run | None) -> None:
     with st.container():
         if run:
             regression.explain_limit(run, land)
-    epochs = bench.config.epochs
+    epochs = context.config.epochs
     loss = figures.learning_curves("loss", run, ghost, epochs, land.bowl.floor)
     browser.charts("curves", loss, regression.parameter_chart(land, run, epochs), height=245)
     fit, contours = regression.fit_chart(land, run, i), regression.contour_chart(land, run, i, j)
@@ -44,9 +47,9 @@ def draw(run: Run | None, ghost: Run | None) -> None:
 
 
 with right:  # before the settings, so that a new run is under way while they are drawn
-    live_panel.show(bench, draw)
+    live_panel.show(context, draw)
     st.caption(regression.footnote(land))
-    live = bench.live
+    live = context.live
     if live and live.done and live.result and st.button("Predict new rows with this model"):
         session.picked_run().set(run=live.result.id)
         st.switch_page("pages/try_it.py")
@@ -55,15 +58,15 @@ with settings:
         r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
         r"the loss, which is the mean of $(\hat y - y)^2$."
     )
-    if len(bench.choices.settings["data"].choices) > 1:
-        controls.data_picker(bench)
+    if len(context.choices.settings["data"].choices) > 1:
+        controls.data_picker(context)
     if truth is not None:
         with st.expander("Edit the data"):
             for name in TRUTH_SETTINGS:
-                bench.choices.control(name)
-    controls.presets(bench, REGRESSION_PRESETS)
-    controls.slider(bench, "lr")
-    regression.speed_limit(bench, land)
-    controls.slider(bench, "epochs")
-    controls.slider(bench, "batch_size")
-    controls.advanced(bench)
+                context.choices.control(name)
+    controls.presets(context, REGRESSION_PRESETS)
+    controls.slider(context, "lr")
+    regression.speed_limit(context, land)
+    controls.slider(context, "epochs")
+    controls.slider(context, "batch_size")
+    controls.advanced(context)

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from softmax_core.settings import Setting
-from softmax_ui.choices import Choices
-from softmax_ui.lessons import animals, boundaries, overflow, pytorch
+from softmax_ui.state.url_state import UrlState
+from softmax_ui.views.softmax import animals, boundaries, overflow, pytorch
 
 STEPS = {
     1: ("Predict", animals.prediction),
@@ -17,7 +17,7 @@ STEPS = {
 }
 
 st.title("How softmax works", anchor=False)
-choices = Choices("lesson", {"step": Setting("Step", 1, "The part to read.", (1, len(STEPS)))})
+choices = UrlState("lesson", {"step": Setting("Step", 1, "The part to read.", (1, len(STEPS)))})
 with st.container():
     choices.publish()
     choices.tabs("step", {n: f"{n} · {name}" for n, (name, _) in STEPS.items()})

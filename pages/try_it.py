@@ -3,10 +3,10 @@
 import streamlit as st
 
 from softmax_core.errors import LabError
-from softmax_ui import session
-from softmax_ui.choices import section
-from softmax_ui.current_model import dataset_if_here, pick_run
-from softmax_ui.trying import pictures, rows
+from softmax_ui.state import session
+from softmax_ui.state.url_state import section
+from softmax_ui.views.try_it import pictures, rows
+from softmax_ui.widgets.model_picker import dataset_if_here, pick_run
 
 FOR_IMAGES = {
     "draw": pictures.draw,
@@ -17,7 +17,7 @@ FOR_IMAGES = {
 FOR_PHOTOS = {name: FOR_IMAGES[name] for name in ("upload-photos", "draw", "paint-on-a-test-image")}
 FOR_TABLES = {"type-a-row": rows.typed, "upload-a-table": rows.from_file}
 
-run = pick_run(session.open_latest_bench(), "Try the model", classifiers_only=False)
+run = pick_run(session.open_latest_page(), "Try the model", classifiers_only=False)
 if not run.preparation:
     raise LabError("This model was trained on bare arrays in Python, so it cannot read files.")
 dataset = dataset_if_here(run)

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from softmax_ui import own_data, session
+from softmax_ui.state import session
+from softmax_ui.views import your_data
 
 workspace = session.workspace()
 st.title("Train on your own data", anchor=False)
@@ -12,7 +13,7 @@ file = st.file_uploader(
     help="It stays on the machine that runs this app, until you delete it.",
 )
 if file:
-    own_data.preview(workspace, own_data.understand(workspace, file))
+    your_data.preview(workspace, your_data.understand(workspace, file))
 else:
     left, right = st.columns(2, gap="large")
     left.markdown(
@@ -25,5 +26,5 @@ else:
         "and `train/` and `test/` folders are respected.\n"
         "```text\npets.zip\n├─ cats/  tom.jpg …\n└─ dogs/  rex.png …\n```"
     )
-    own_data.kept(workspace)
-    st.caption(own_data.limits_text())
+    your_data.kept(workspace)
+    st.caption(your_data.limits_text())

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from softmax_core.data.builtin import FULL, SAMPLE_FOLDER
-from softmax_core.data.catalog import load_dataset
-from softmax_core.data.idx import format_idx
+from softmax_core.data.builtin.idx import format_idx
+from softmax_core.data.builtin.mnist import FULL, SAMPLE_FOLDER
+from softmax_core.loading import load_dataset
 
 
 def cut_sample(folder: Path) -> None:

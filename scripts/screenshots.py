@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page
 
-from benchmarks.app_driver import ROOT, button, chromium, running_app
+from tests.browser.driver import ROOT, button, chromium, running_app
 
 IMAGES = ROOT / "docs" / "images"
 

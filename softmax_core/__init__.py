@@ -12,7 +12,7 @@ _HOMES = {
     "Run": "training.run",
     "Split": "data.dataset",
     "TrainConfig": "settings",
-    "load_dataset": "data.catalog",
+    "load_dataset": "loading",
     "load_model": "storage.model_file",
     "predict": "prediction",
     "save_model": "storage.model_file",

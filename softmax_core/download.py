@@ -6,7 +6,7 @@ from softmax_core.progress import Progress, Work
 TIMEOUT = 10  # seconds of silence before a server is given up
 
 
-def download(url: str, task: str, most_bytes: int) -> Work[bytes]:
+def download(url: str, task: str, max_bytes: int) -> Work[bytes]:
     """A failure's message completes a sentence that starts with the server's name."""
     import requests
 
@@ -16,10 +16,10 @@ def download(url: str, task: str, most_bytes: int) -> Work[bytes]:
         with requests.get(url, stream=True, timeout=TIMEOUT) as response:
             if not response.ok:
                 raise LabError(f"answered {response.status_code}")
-            expected = response.raw.length_remaining or most_bytes
+            expected = response.raw.length_remaining or max_bytes
             for chunk in response.iter_content(1 << 16):
                 received += chunk
-                if len(received) > most_bytes:
+                if len(received) > max_bytes:
                     raise LabError("sent too much")
                 yield Progress(task, min(len(received) / expected, 1.0))
     except requests.Timeout:

@@ -52,19 +52,19 @@ def keep_in_cache(path: Path, content: bytes) -> None:
         logging.getLogger(__name__).warning("Could not keep %s for next time: %s", path, error)
 
 
-def read_limited(path: Path, most_bytes: int) -> bytes:
+def read_limited(path: Path, max_bytes: int) -> bytes:
     """A file that a user named, or a refusal that says what is wrong with it."""
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe, whose size is not known ahead
             if (
-                size <= most_bytes
-                and len(content := file.read((size or most_bytes) + 1)) <= most_bytes
+                size <= max_bytes
+                and len(content := file.read((size or max_bytes) + 1)) <= max_bytes
             ):
                 return content
     except OSError as error:
         raise LabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    raise LabError(f"{path} is over the limit of {most_bytes / 1e6:,.0f} MB. Use a smaller file.")
+    raise LabError(f"{path} is over the limit of {max_bytes / 1e6:,.0f} MB. Use a smaller file.")
 
 
 def folder_size(folder: Path) -> int:

@@ -12,9 +12,9 @@ from PIL import Image
 from softmax_core.analysis.predictions import softmax
 from softmax_core.data.archives import is_zip, list_files
 from softmax_core.data.dataset import Split
-from softmax_core.data.image_folders import check_picture_size, is_picture
-from softmax_core.data.pictures import open_picture
-from softmax_core.data.thumbnails import grey_thumbnail, to_photo
+from softmax_core.data.images.image_folders import check_picture_size, is_picture
+from softmax_core.data.images.pictures import open_picture
+from softmax_core.data.images.thumbnails import grey_thumbnail, to_photo
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited
 from softmax_core.progress import Work, finish
@@ -104,7 +104,7 @@ def answer_picture(run: Run, picture: Image.Image, name: str, as_is: bool = Fals
         if run.preparation == "thumbnail":
             photos = np.fromiter([to_photo(picture, name)], object)
     else:
-        from softmax_core.data.photos import prepare_photo
+        from softmax_core.data.images.photos import prepare_photo
 
         image = prepare_photo(picture, "garment" if run.preparation == "garment" else "character")
         if not image.any():
@@ -127,7 +127,7 @@ def answer_table(run: Run, table: Any, name: str) -> Work[Answers]:
 
 
 def _answer(run: Run, seen: Split, sources: list[str], notes: list[str]) -> Work[Answers]:
-    from softmax_core.training.samples import outputs_for
+    from softmax_core.engines.samples import outputs_for
 
     inputs = seen
     if run.features:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 
 from softmax_core import load_dataset
-from softmax_core.data import fetch, sources
-from softmax_core.training.jobs import Scheduler
+from softmax_core.data.builtin import fetch, sources
+from softmax_ui.server.scheduler import Scheduler
 from tests.support import fruit_table, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -15,9 +15,9 @@ import numpy as np
 import psutil
 
 from softmax_core import LabError, TrainConfig, load_model
-from softmax_core.data.idx import format_idx, parse_idx
+from softmax_core.data.builtin.idx import format_idx, parse_idx
+from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS, Truth
 from softmax_core.data.own import from_images
-from softmax_core.data.synthetic import TRUTH_SETTINGS, Truth
 from softmax_core.export.script import has_script, training_script
 from softmax_core.export.spreadsheets import history_csv
 from softmax_core.prediction import answer_file

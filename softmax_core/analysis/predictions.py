@@ -70,8 +70,14 @@ class Predictions:
 
 def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]]:
     """The test set as the run's layer sees it, and the layer's outputs."""
+    from softmax_core.engines.samples import outputs_for
     from softmax_core.features.extraction import features_of
-    from softmax_core.training.samples import outputs_for
 
     seen = yield from features_of(dataset, "test", run.features)
     return seen, outputs_for(seen, run.weight, run.bias)
+
+
+def suspects(judged: Predictions) -> np.ndarray:
+    """The samples that were misjudged, starting with the label that was least believed."""
+    rows = np.flatnonzero(~judged.correct)
+    return rows[np.argsort(judged.probabilities[rows, judged.true[rows]], kind="stable")]

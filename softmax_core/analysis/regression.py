@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from softmax_core.data.dataset import Split
+from softmax_core.engines.exact.least_squares import least_squares
 from softmax_core.settings import TrainConfig
-from softmax_core.training.least_squares import least_squares
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ DISTURBANCES = {
     "noise": Disturbance("Noise, as a standard deviation", (0, 0.1, 0.2, 0.3, 0.5, 1)),
 }
 # Features must be extracted afresh at every level, so slow ones get fewer samples.
-MOST_SAMPLES = {"pixels": 10_000, "patches": 2_000, "resnet18": 100}
+MAX_SAMPLES = {"pixels": 10_000, "patches": 2_000, "resnet18": 100}
 SLICE = {"pixels": 1_000, "patches": 250, "resnet18": 4}
 
 
@@ -49,13 +49,13 @@ def disturb(inputs: np.ndarray, kind: str, level: float, seed: int = 0) -> np.nd
 
 def stress_test(run: Run, dataset: Dataset, kind: str) -> Work[tuple[np.ndarray, int]]:
     """The accuracy at each level, and the number of test samples behind it."""
+    from softmax_core.engines.samples import outputs_for
     from softmax_core.features.extraction import model_images, transform
-    from softmax_core.training.samples import outputs_for
 
     if not len(dataset.test):
         raise LabError("A stress test needs a test split. Hold some samples back for one.")
     name, test, levels = run.config.features, dataset.test, DISTURBANCES[kind].levels
-    rows = np.arange(0, len(test), -(-len(test) // MOST_SAMPLES[name]))
+    rows = np.arange(0, len(test), -(-len(test) // MAX_SAMPLES[name]))
     right = np.zeros(len(levels))
     for start in range(0, len(rows), SLICE[name]):
         some = rows[start : start + SLICE[name]]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from softmax_core.data.archives import decode_name, is_zip
 from softmax_core.data.dataset import Dataset
-from softmax_core.data.image_folders import image_dataset
-from softmax_core.data.suitable import suitable_settings
+from softmax_core.data.default_settings import suitable_settings
+from softmax_core.data.images.image_folders import image_dataset
 from softmax_core.data.tables import Table, limits, read_table, table_dataset
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited

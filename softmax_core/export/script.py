@@ -1,7 +1,7 @@
 """A short PyTorch script that repeats a run. Only our own names and checked numbers go into it."""
 
-from softmax_core.data.builtin import FULL, SAMPLE, TITLES
-from softmax_core.data.sources import SOURCES
+from softmax_core.data.builtin.mnist import FULL, SAMPLE, TITLES
+from softmax_core.data.builtin.sources import SOURCES
 from softmax_core.errors import LabError
 from softmax_core.training.plan import SCATTER, split_sizes
 from softmax_core.training.run import Run

@@ -15,7 +15,7 @@ from softmax_core.features.resnet import fit_resnet
 from softmax_core.progress import Progress, Work, once
 
 IMAGES_PER_SLICE = {"patches": 256, "resnet18": 4}
-MOST_CACHED_BYTES = 2_000_000_000  # over all data sets: the oldest are dropped to make room
+MAX_CACHED_BYTES = 2_000_000_000  # over all data sets: the oldest are dropped to make room
 
 _cached: weakref.WeakKeyDictionary[Dataset, int] = weakref.WeakKeyDictionary()
 _cached_lock = threading.Lock()
@@ -62,7 +62,7 @@ def transform(split: Split, features: FeatureMap | None, task: str) -> Work[Spli
 def model_images(split: Split, name: str, rows: slice | np.ndarray) -> np.ndarray:
     """The uint8 images that these features start from: ResNet takes colour where there is some."""
     if name == "resnet18" and split.originals is not None:
-        from softmax_core.data.thumbnails import photo_batch
+        from softmax_core.data.images.thumbnails import photo_batch
 
         return photo_batch(split.originals[rows])
     return split.inputs[rows]
@@ -103,6 +103,6 @@ def _make_room(dataset: Dataset, size: int) -> None:
     with _cached_lock:
         _cached[dataset] = _cached.pop(dataset, 0) + size
         for other in list(_cached)[:-1]:
-            if sum(_cached.values()) > MOST_CACHED_BYTES:
+            if sum(_cached.values()) > MAX_CACHED_BYTES:
                 other.cache.clear()
                 del _cached[other]

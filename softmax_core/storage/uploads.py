@@ -130,7 +130,7 @@ def _arrays(part: str, split: Split) -> dict[str, np.ndarray]:
 def _split(part: str, arrays: dict[str, np.ndarray]) -> Split:
     originals: Any = None
     if f"{part}.photos" in arrays:
-        from softmax_core.data.thumbnails import Photo
+        from softmax_core.data.images.thumbnails import Photo
 
         pieces = [
             p.tobytes() for p in np.split(arrays[f"{part}.photos"], arrays[f"{part}.photo_ends"])

@@ -10,7 +10,7 @@ from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
 
 SCATTER = 2654435761  # 2**32 over the golden ratio: its multiples spread a subset evenly
 SMALL_PENALTY = 1e-4
-MOST_EXACT_EPOCHS = 100  # Newton's method stops as soon as it has converged
+MAX_EXACT_EPOCHS = 100  # Newton's method stops as soon as it has converged
 
 
 def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
@@ -26,7 +26,7 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     if config.optimizer == "exact":
         # Without a penalty, classes that a plane can separate would have no minimum to find.
         penalty = (config.weight_decay or SMALL_PENALTY) if dataset.classes else config.weight_decay
-        epochs = MOST_EXACT_EPOCHS if dataset.classes else 1
+        epochs = MAX_EXACT_EPOCHS if dataset.classes else 1
         config = replace(config, epochs=epochs, batch_size=n_train, weight_decay=penalty)
         config = replace(config, schedule="constant")
         if config.device != "cpu":

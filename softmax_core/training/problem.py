@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.engines.samples import Samples
 from softmax_core.features.extraction import featured
 from softmax_core.progress import finish
 from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Snapshot
-from softmax_core.training.samples import Samples
 
 PROBE_ROWS = 2_000  # enough to tell whether a classifier's loss went up or down
 

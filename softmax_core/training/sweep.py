@@ -13,11 +13,9 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.progress import Work
 from softmax_core.settings import TrainConfig
-from softmax_core.training.cores import CORES
-from softmax_core.training.jobs import Job, Scheduler
 from softmax_core.training.run import Run
 
-MOST_RUNS = 120
+MAX_RUNS = 120
 VALIDATION_FRACTION = 0.2
 
 
@@ -60,9 +58,9 @@ class Sweep:
                 "The exact optimizer has only a weight decay to sweep. Choose SGD or Adam."
             )
         self.total = seeds * math.prod(map(len, axes.values()))
-        if len(axes) not in (1, 2) or not 0 < self.total <= MOST_RUNS:
+        if len(axes) not in (1, 2) or not 0 < self.total <= MAX_RUNS:
             raise LabError(
-                f"A sweep takes one or two settings, and from 1 to {MOST_RUNS} runs. "
+                f"A sweep takes one or two settings, and from 1 to {MAX_RUNS} runs. "
                 f"This one has {self.total}: change the values or the seeds."
             )
         self.dataset, self.base, self.axes, self.seeds = dataset, base, axes, seeds
@@ -74,31 +72,6 @@ class Sweep:
             configs = [replace(config, seed=(config.seed + n) % 2**32) for n in range(seeds)]
             self.cells.append(Cell(values, configs))
         self._queue = deque((cell, n) for cell in self.cells for n in range(seeds))
-        # A job to a core, rather than to a run, so that cells finish one by one.
-        self._lanes = [Job(self._work_through_queue()) for _ in range(CORES)]
-
-    def start(self, scheduler: Scheduler, owner: object = None) -> None:
-        for lane in self._lanes:
-            scheduler.submit(lane, owner)
-
-    def cancel(self) -> None:
-        for lane in self._lanes:
-            lane.cancel()
-
-    def wait(self, timeout: float | None = None) -> bool:
-        return all(lane.wait(timeout) for lane in self._lanes)
-
-    @property
-    def done(self) -> bool:
-        return all(lane.done for lane in self._lanes)
-
-    @property
-    def error(self) -> str:
-        return next((lane.error for lane in self._lanes if lane.error), "")
-
-    @property
-    def task(self) -> str:
-        return self._lanes[0].progress.task
 
     @property
     def finished_runs(self) -> int:
@@ -112,7 +85,8 @@ class Sweep:
             sound, key=lambda c: (c.accuracy, -c.scores("validation_loss").mean()), default=None
         )
 
-    def _work_through_queue(self) -> Work[None]:
+    def work(self) -> Work[None]:
+        """Train the runs that are still queued. Several threads may each call this."""
         from softmax_core.training.trainer import training
 
         while True:

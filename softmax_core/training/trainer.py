@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.engines.engine import make_engine
 from softmax_core.features.extraction import featured
 from softmax_core.model import LinearModel
 from softmax_core.progress import OnProgress, Progress, Work, finish
 from softmax_core.settings import TrainConfig
-from softmax_core.training.engine import make_engine
 from softmax_core.training.plan import learning_rates, resolve
 from softmax_core.training.problem import Problem
 from softmax_core.training.run import Row, Run, Snapshot, Status

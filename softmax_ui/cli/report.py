@@ -9,7 +9,7 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.training.run import Run
 from softmax_ui.text import baseline_text, number, printable, recipe
 
-MOST_LINES = 20  # of history in the report: --json has it all
+MAX_LINES = 20  # of history in the report: --json has it all
 
 
 def as_json(result: Run, dataset: Dataset) -> str:
@@ -39,7 +39,7 @@ def as_text(result: Run, dataset: Dataset) -> str:
     widths = {name: len(name) + 2 for name in result.scores if name != "epoch"}
     lines = [f"{dataset.title}: {recipe(result.config)}", ""]
     lines.append("epoch" + "".join(name.rjust(width) for name, width in widths.items()))
-    every = len(result.epochs) // (MOST_LINES + 1) + 1
+    every = len(result.epochs) // (MAX_LINES + 1) + 1
     for row in result.epochs[::-every][::-1]:
         cells = (cell(name, row[name]).rjust(width) for name, width in widths.items())
         lines.append(f"{row['epoch']:5}" + "".join(cells))

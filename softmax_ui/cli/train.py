@@ -6,10 +6,10 @@ from argparse import Namespace
 from pathlib import Path
 from threading import Event
 
-from softmax_core.data.catalog import load_dataset
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.files import data_folder
+from softmax_core.loading import load_dataset
 from softmax_core.progress import Progress
 from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION, TrainConfig
 from softmax_core.storage.model_file import save_model

@@ -3,8 +3,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import CHROMIUM, chromium, running_app
 from softmax_core.storage.runs import RunStore
+from tests.browser.driver import CHROMIUM, chromium, running_app
 from tests.support import need
 
 expect.set_options(timeout=30_000)  # only a hang should use it up

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, download, open_page, settle, upload
+from tests.browser.driver import button, download, open_page, settle, upload
 
 SAMPLE = "data=fashion-mnist-sample"
 ENDLESS = "epochs=9000&batch_size=4"  # no test outlasts this run

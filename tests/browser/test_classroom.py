@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, open_page
 from softmax_core import TrainConfig, train
+from tests.browser.driver import button, open_page
 from tests.browser.steps import (
     ENDLESS,
     SAMPLE,

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button
 from softmax_core import TrainConfig, train
+from tests.browser.driver import button
 from tests.browser.steps import ENDLESS, SAMPLE, run_row, status
 from tests.browser.truth import predicted
 

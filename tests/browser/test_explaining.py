@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from benchmarks.app_driver import button, choose, open_page, upload
 from softmax_core import train
 from softmax_core.prediction import predict
+from tests.browser.driver import button, choose, open_page, upload
 from tests.browser.steps import SAMPLE, close_up, dismiss, odds, open_section, percentages, status
 from tests.browser.truth import logits, predicted, probabilities
 

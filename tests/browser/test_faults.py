@@ -6,10 +6,10 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, choose, open_page
 from softmax_core import TrainConfig, train
 from softmax_core.storage.model_file import read_model
 from softmax_core.storage.runs import RunStore
+from tests.browser.driver import button, choose, open_page
 from tests.browser.steps import (
     ENDLESS,
     SAMPLE,

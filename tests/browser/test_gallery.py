@@ -5,8 +5,8 @@ import torch
 from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix
 
-from benchmarks.app_driver import button, choose
 from softmax_core import train
+from tests.browser.driver import button, choose
 
 
 @pytest.fixture(scope="module")

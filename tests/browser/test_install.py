@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit import config
 
-from benchmarks.app_driver import open_page, running_app
+from tests.browser.driver import open_page, running_app
 from tests.support import ROOT
 
 PIP = [sys.executable, "-m", "pip", "-q"]
@@ -51,7 +51,7 @@ def test_the_installed_command_opens_the_same_app(source, tmp_path, visit, fashi
     subprocess.run([*PIP, "install", *OFFLINE, "--target", site, package], check=True)
     shipped = site / "softmax_app/.streamlit/config.toml"
     assert "postScriptGC" in shipped.read_text()
-    assert "Zalando" in (site / "softmax_core/data/sample/LICENSE").read_text()
+    assert "Zalando" in (site / "softmax_core/data/builtin/sample/LICENSE").read_text()
 
     command = [str(site / "bin/softmax-lab")]
     with running_app(tmp_path / "home", command, cwd=tmp_path, PYTHONPATH=str(site)) as app:
@@ -65,4 +65,6 @@ def test_the_installed_command_opens_the_same_app(source, tmp_path, visit, fashi
         with pytest.raises(OSError):  # bound to 127.0.0.1 alone, not to every address
             socket.create_connection(("127.0.0.2", int(app.url.rpartition(":")[2])), timeout=5)
         assert "Traceback" not in app.log.read_text()
-    assert list(site.glob("softmax_core/training/__pycache__/*.nbi")), "ran the checkout's code"
+    assert list(site.glob("softmax_core/engines/fused/__pycache__/*.nbi")), (
+        "ran the checkout's code"
+    )

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, download, open_page, upload
+from tests.browser.driver import button, download, open_page, upload
 from tests.browser.steps import (
     act_on,
     add_data,

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, choose, open_page, upload
 from softmax_core import TrainConfig, train
 from softmax_core.storage.model_file import read_model
+from tests.browser.driver import button, choose, open_page, upload
 from tests.browser.steps import (
     SAMPLE,
     act_on,

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, choose
 from softmax_core import load_dataset, train
+from tests.browser.driver import button, choose
 
 
 def figure_data(name):

@@ -3,8 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.app_driver import button, go_to, settle
 from softmax_core import TrainConfig, train
+from tests.browser.driver import button, go_to, settle
 from tests.browser.steps import status, step_count
 
 # On every frame: how many points the train line has, or 0 if there is no line to see.

@@ -19,8 +19,8 @@ from softmax_core.data.tables.targets import (
     guess_task,
     number_targets,
 )
-from softmax_core.data.tables.wording import counted, listed, quoted
 from softmax_core.errors import LabError
+from softmax_core.messages import counted, listed, quoted
 
 
 def table_dataset(

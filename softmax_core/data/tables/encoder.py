@@ -15,8 +15,8 @@ from softmax_core.data.tables.cells import label, spelling_key
 from softmax_core.data.tables.limits import check_limit
 from softmax_core.data.tables.numbers import as_numbers, locate, unreadable
 from softmax_core.data.tables.table import Table
-from softmax_core.data.tables.wording import counted, listed, quoted
 from softmax_core.errors import LabError
+from softmax_core.messages import counted, listed, quoted
 
 EMPTY = "(empty)"  # a category of its own, as a gap often means something
 

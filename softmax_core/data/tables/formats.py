@@ -21,8 +21,8 @@ from softmax_core.data.tables import limits
 from softmax_core.data.tables.cells import label
 from softmax_core.data.tables.header import HEAD_ROWS, find_layout
 from softmax_core.data.tables.limits import check_limit, check_shape
-from softmax_core.data.tables.wording import counted, listed, quoted
 from softmax_core.errors import LabError
+from softmax_core.messages import counted, listed, quoted
 
 BLOCK_BYTES = 1 << 23
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}

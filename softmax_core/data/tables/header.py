@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from softmax_core.data.tables.cells import MISSING
 from softmax_core.data.tables.limits import check_shape
 from softmax_core.data.tables.numbers import NO_NUMBER, parse
-from softmax_core.data.tables.wording import listed
 from softmax_core.errors import LabError
+from softmax_core.messages import listed
 
 HEAD_ROWS = 100
 Row = list[str]

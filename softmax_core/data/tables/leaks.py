@@ -5,7 +5,7 @@ import pandas as pd
 
 from softmax_core.data.tables.encoder import TableEncoder
 from softmax_core.data.tables.numbers import as_numbers
-from softmax_core.data.tables.wording import listed, quoted
+from softmax_core.messages import listed, quoted
 
 ROWS = 5000  # plenty to recognise a near-perfect fit
 FEWEST_ROWS = 20  # with fewer, a perfect fit can be luck

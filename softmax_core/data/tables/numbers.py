@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from softmax_core.data.tables.wording import quoted
 from softmax_core.errors import LabError
+from softmax_core.messages import quoted
 
 SAMPLE = 1000  # cells that are looked at to judge a column
 LARGEST = 1e100  # beyond this, the squares in a variance come near to overflowing

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from softmax_core.data.tables.cells import respellings, sample_texts, typed
 from softmax_core.data.tables.formats import Sheet, read_sheet
 from softmax_core.data.tables.numbers import decimal_mark, parse
-from softmax_core.data.tables.wording import counted, listed, quoted
 from softmax_core.errors import LabError
+from softmax_core.messages import counted, listed, quoted
 
 _TOTALS = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 

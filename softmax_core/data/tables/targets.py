@@ -12,8 +12,8 @@ from softmax_core.data.tables.numbers import as_numbers, holds_numbers, locate, 
 from softmax_core.data.tables.pixels import pixel_layout
 from softmax_core.data.tables.roles import INPUTS, role
 from softmax_core.data.tables.table import Table, name_words
-from softmax_core.data.tables.wording import listed, quoted
 from softmax_core.errors import LabError
+from softmax_core.messages import listed, quoted
 
 Task = Literal["classify", "regress"]
 

@@ -1,0 +1,1 @@
+"""Pictures, and folders or zips of them."""

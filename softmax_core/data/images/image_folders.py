@@ -1,0 +1,166 @@
+"""A Dataset from a zip or a folder of pictures, with a folder for each class."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from softmax_core.data.archives import File, list_files
+from softmax_core.data.dataset import Dataset, Split
+from softmax_core.data.images.folder_layout import Place, find_places
+from softmax_core.data.images.pictures import open_picture
+from softmax_core.data.images.thumbnails import Photo, grey_thumbnail, to_photo
+from softmax_core.data.splitting import MAX_CLASSES, split_rows, tiny_class_warnings
+from softmax_core.errors import LabError
+from softmax_core.progress import Progress, Work
+
+MAX_IMAGES = 100_000
+MAX_IMAGE_BYTES = 250_000_000  # one file, unpacked
+MAX_UNPACKED_BYTES = 10_000_000_000  # all of the pictures
+MAX_LISTED = 20  # names in one sentence
+
+_PICTURE = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|hei[cf]|avif|gif|bmp|tiff?|p[bgnp]m)$", re.I)
+
+
+class _Sample(NamedTuple):
+    photo: Photo
+    place: Place
+    grey: np.ndarray  # (28, 28)
+
+
+def image_dataset(source: bytes | Path, name: str, *, test_fraction: float = 0.2) -> Work[Dataset]:
+    """Read a zip's bytes, a zip file or a folder. Its own test folder overrides `test_fraction`."""
+    task = "Reading pictures"
+    yield Progress(task, 0)
+    placed, notes, warnings = _choose_files(list_files(source, name))
+    _check_limits(placed, name)
+    _check_two_classes([place for _, place in placed], name, warnings + notes)
+
+    samples, unreadable = [], []
+    for done, (file, place) in enumerate(placed, 1):
+        if sample := _read(file, place):
+            samples.append(sample)
+        else:
+            unreadable.append(file.name)
+        yield Progress(task, done / len(placed))
+    warnings += _listed("Skipped, as they are damaged, too large or not pictures", unreadable)
+    _check_two_classes([sample.place for sample in samples], name, warnings)
+    samples.sort(key=lambda sample: sample.photo)  # by content too, as a zip can repeat a name
+
+    classes = sorted({sample.place.label for sample in samples})
+    index = {label: k for k, label in enumerate(classes)}
+    targets = np.array([index[sample.place.label] for sample in samples], np.int64)
+    first_copy: dict[bytes, int] = {}
+    groups = np.array([first_copy.setdefault(s.photo.content, i) for i, s in enumerate(samples)])
+    train, test, how = _divide(samples, targets, groups, test_fraction)
+
+    inputs = np.stack([sample.grey for sample in samples])[:, None]  # (N, 1, 28, 28)
+    photos = np.fromiter((sample.photo for sample in samples), object)
+    untrained = [classes[k] for k in np.setdiff1d(targets[test], targets[train])]
+    leaked = [photo.name for photo in photos[test[np.isin(groups[test], groups[train])]]]
+    warnings += _listed("Classes with no training pictures, which cannot be learned", untrained)
+    warnings += _listed("Test pictures that are also in training, and flatter the score", leaked)
+    warnings += _listed("Copies of one picture in different classes", _conflicting(samples))
+    return Dataset(
+        name,
+        Split(inputs[train], targets[train], originals=photos[train]),
+        Split(inputs[test], targets[test], originals=photos[test]),
+        classes=tuple(classes),
+        notes=(how, *notes),
+        warnings=(*warnings, *tiny_class_warnings(targets, classes)),
+    )
+
+
+def is_picture(file: File) -> bool:
+    return bool(_PICTURE.search(file.name))
+
+
+def check_picture_size(file: File) -> None:
+    if file.size > MAX_IMAGE_BYTES:
+        raise LabError(
+            f"{file.name} is larger than {MAX_IMAGE_BYTES / 1e6:g} MB. Save a smaller copy."
+        )
+
+
+def _choose_files(files: list[File]) -> tuple[list[tuple[File, Place]], list[str], list[str]]:
+    """The pictures that have a class, then notes and warnings about the other files."""
+    pictures = [file for file in files if is_picture(file)]
+    others = [file.name for file in files if not is_picture(file)]
+    found = list(zip(pictures, find_places([file.path[:-1] for file in pictures]), strict=True))
+    strays = [file.name for file, place in found if not place]
+    return (
+        [(file, place) for file, place in found if place],
+        _listed("Skipped, as they are not named as pictures", others),
+        _listed("Skipped, as they are in no class's folder", strays),
+    )
+
+
+def _read(file: File, place: Place) -> _Sample | None:
+    try:
+        content = file.read()  # damage to a zip is not caught here: it refuses the whole zip
+    except OSError:
+        return None
+    try:
+        picture = open_picture(content, file.name)
+    except LabError:
+        return None
+    return _Sample(to_photo(picture, file.name), place, grey_thumbnail(picture))
+
+
+def _divide(
+    samples: list[_Sample], targets: np.ndarray, groups: np.ndarray, test_fraction: float
+) -> tuple[np.ndarray, np.ndarray, str]:
+    """The training rows, the test rows, and a sentence on how they were chosen."""
+    splits = np.array([sample.place.split for sample in samples])
+    if "test" in splits:
+        held_out, how = splits == "test", "The test folder is the test split."
+        if "val" in splits:
+            how += " The validation folder is added to the training split."
+    elif "val" in splits:
+        held_out, how = splits == "val", "The validation folder is the test split."
+    else:
+        train, test = split_rows(targets, groups, test_fraction, stratify=True)
+        how = f"{len(test):,} of the {len(samples):,} pictures were drawn for testing, by class."
+        if repeats := len(groups) - len(np.unique(groups)):
+            how += f" Exact copies ({repeats:,}) stay on the same side as their original."
+        return train, test, how
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out), how
+
+
+def _conflicting(samples: list[_Sample]) -> list[str]:
+    labels = defaultdict(set)
+    for sample in samples:
+        labels[sample.photo.content].add(sample.place.label)
+    return [sample.photo.name for sample in samples if len(labels[sample.photo.content]) > 1]
+
+
+def _check_limits(placed: list[tuple[File, Place]], name: str) -> None:
+    """All of these are known from the listing, before any picture is read."""
+    if len(placed) > MAX_IMAGES:
+        raise LabError(f"{name} has {len(placed):,} pictures. Use at most {MAX_IMAGES:,}.")
+    if (count := len({place.label for _, place in placed})) > MAX_CLASSES:
+        raise LabError(f"{name} has {count:,} class folders. Use at most {MAX_CLASSES:,}.")
+    for file, _ in placed:
+        check_picture_size(file)
+    if sum(file.size for file, _ in placed) > MAX_UNPACKED_BYTES:
+        raise LabError(
+            f"The pictures in {name} come to more than {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked. "
+            "Use fewer of them, or smaller copies."
+        )
+
+
+def _check_two_classes(places: list[Place], name: str, skipped: list[str]) -> None:
+    labels = sorted({place.label for place in places if place.split == "train"})
+    if len(labels) < 2:
+        found = f"only one class to train on ({labels[0]})" if labels else "no classes to train on"
+        remedy = "Give it two or more folders of pictures, each named after its class."
+        raise LabError(" ".join([f"{name} has {found}.", remedy, *skipped]))
+
+
+def _listed(what: str, names: Sequence[str]) -> list[str]:
+    """One sentence that lists the names, or nothing if there are none."""
+    more = f" and {len(names) - MAX_LISTED:,} more" if len(names) > MAX_LISTED else ""
+    return [f"{what}: {', '.join(names[:MAX_LISTED])}{more}."] if names else []

@@ -1,0 +1,44 @@
+"""The two small forms in which a picture is kept: grey for pixels and patches, colour for ResNet.
+
+Training and prediction both start from `open_picture(content, name)` and go on through here.
+Neither form is cropped, so nothing at a picture's edges is lost.
+"""
+
+from collections.abc import Iterable
+from io import BytesIO
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from softmax_core.data.images.pictures import on_white
+
+PHOTO_SIDE = 224
+LOSSLESS_SIDE = 64  # JPEG's 8×8 blocks would smear a picture as small as this
+
+
+class Photo(NamedTuple):
+    name: str  # the file that it came from
+    content: bytes  # a JPEG or PNG of a colour square, a tenth the size of its pixels
+
+
+def grey_thumbnail(picture: Image.Image) -> np.ndarray:
+    """Squeezed to (28, 28) uint8. A picture that is already grey and of that size is unchanged."""
+    return np.array(on_white(picture).convert("L").resize((28, 28)))
+
+
+def to_photo(picture: Image.Image, name: str) -> Photo:
+    """Grey bars make it square, as ResNet does worse on squeezed pictures."""
+    side = min(max(picture.size), PHOTO_SIDE)  # enlarging it now would only cost memory
+    square = ImageOps.pad(on_white(picture), (side, side), color="grey")
+    square.info.clear()  # the same pixels give the same bytes, whatever else their files held
+    content = BytesIO()
+    square.save(content, "PNG" if side <= LOSSLESS_SIDE else "JPEG", quality=90)
+    return Photo(name, content.getvalue())
+
+
+def photo_batch(photos: Iterable[Photo]) -> np.ndarray:
+    """(N, 3, PHOTO_SIDE, PHOTO_SIDE) uint8, which is 150 kB a photo: decode a few at a time."""
+    size = (PHOTO_SIDE, PHOTO_SIDE)
+    squares = [np.asarray(Image.open(BytesIO(photo.content)).resize(size)) for photo in photos]
+    return np.array(squares, np.uint8).reshape(-1, *size, 3).transpose(0, 3, 1, 2)

@@ -1,0 +1,1 @@
+"""Engines apply updates to the layer. Shuffling, scoring and history are the trainer's."""

@@ -1,0 +1,1 @@
+"""`optimizer="exact"`: the minimum itself, in float64, from all the samples."""

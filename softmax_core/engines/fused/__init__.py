@@ -1,0 +1,1 @@
+"""SGD compiled by Numba: the fast twin of the torch engine."""

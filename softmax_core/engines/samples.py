@@ -1,0 +1,72 @@
+"""Data as the linear layer sees it, and how well a layer does on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softmax_core.data.dataset import Split
+from softmax_core.engines.fused import kernel
+from softmax_core.errors import LabError
+
+
+@dataclass(frozen=True)
+class Samples:
+    inputs: np.ndarray  # (N, features)
+    targets: np.ndarray  # (N,) floats, class indices included
+    rows: np.ndarray  # the ones in use, so that a subset costs no copy
+
+    @classmethod
+    def of(cls, split: Split, precision: np.dtype | type = np.float32) -> "Samples":
+        flat = split.inputs.reshape(len(split), np.prod(split.inputs.shape[1:]))
+        # Numba would compile afresh for read-only or scattered arrays.
+        kind = flat.dtype if flat.dtype in (np.uint8, np.float32) else precision
+        inputs = np.require(flat, kind, ["C", "W"])
+        return cls(inputs, split.targets.astype(precision), np.arange(len(split), dtype=np.int64))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, rows: np.ndarray) -> "Samples":
+        return replace(self, rows=np.ascontiguousarray(rows, np.int64))
+
+    @property
+    def scale(self) -> float:
+        """Pixels are stored as 0 to 255, and mean 0 to 1."""
+        return 1 / 255 if self.inputs.dtype == np.uint8 else 1.0
+
+    def floats(self, rows: np.ndarray) -> np.ndarray:
+        return np.multiply(self.inputs[rows], self.scale, dtype=np.float64)
+
+    def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The samples as float64, in groups that stay in the CPU's cache, each with its place."""
+        start = 0
+        for rows in np.array_split(self.rows, len(self) * self.inputs.shape[1] // 500_000 + 1):
+            yield slice(start, start + len(rows)), self.floats(rows)
+            start += len(rows)
+
+    def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
+        if weight.shape[1] != self.inputs.shape[1]:  # the kernel would read past the arrays
+            raise LabError("This model was trained on data of another shape.")
+        if weight.dtype == np.float64:  # an exact solution keeps its precision
+            parts = [weight @ x.T for _, x in self.chunks()]
+            return np.concatenate(parts, axis=1) + bias[:, np.newaxis]
+        return kernel.layer_outputs(self.inputs, self.scale, self.rows, weight, bias)
+
+    @np.errstate(all="ignore")  # a loss that overflows is news for the caller, not a warning
+    def score(self, weight: np.ndarray, bias: np.ndarray) -> dict[str, float]:
+        """Means over all the samples: the loss and, for classification, the accuracy."""
+        outputs, targets = self.outputs(weight, bias), self.targets[self.rows]
+        if len(outputs) == 1:
+            return {"loss": float(np.square(outputs[0] - targets).mean(dtype=np.float64))}
+        labels = targets.astype(np.intp)
+        shifted = outputs - outputs.max(axis=0)
+        losses = np.log(np.exp(shifted).sum(axis=0)) - shifted[labels, np.arange(len(labels))]
+        right = outputs.argmax(axis=0) == labels
+        return {"loss": float(losses.mean(dtype=np.float64)), "accuracy": float(right.mean())}
+
+
+def outputs_for(split: Split, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """(N, outputs), by the same sums that score a run: so every page and export agrees with it."""
+    return Samples.of(split, weight.dtype).outputs(weight, bias).T

@@ -1,0 +1,64 @@
+"""A training step as one writes it in PyTorch: the definition that the kernel must match."""
+
+import copy
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from softmax_core.engines.samples import Samples
+from softmax_core.errors import LabError
+from softmax_core.settings import TrainConfig
+
+
+def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
+    if outputs.shape[1] == 1:
+        return functional.mse_loss(outputs[:, 0], targets)
+    return functional.cross_entropy(outputs, targets.long())  # softmax is inside
+
+
+def train_step(layer: nn.Module, optimizer: torch.optim.Optimizer, x: Tensor, y: Tensor) -> tuple:
+    outputs = layer(x)  # (batch, outputs)
+    loss = loss_of(outputs, y)
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
+    return loss.detach(), outputs.detach()
+
+
+def make_optimizer(layer: nn.Linear, config: TrainConfig) -> torch.optim.Optimizer:
+    groups: list[dict] = [
+        {"params": [layer.weight], "weight_decay": config.weight_decay},
+        {"params": [layer.bias]},
+    ]
+    if config.optimizer == "adam":
+        return torch.optim.Adam(groups, lr=config.lr)
+    return torch.optim.SGD(groups, lr=config.lr, momentum=config.momentum)
+
+
+class TorchEngine:
+    step_overhead, converged = 10_000_000, False
+
+    def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
+        if not getattr(torch, config.device).is_available():
+            raise LabError(f"PyTorch finds no {config.device} device here. Choose the cpu device.")
+        self.batch_size, self.scale = config.batch_size, samples.scale
+        self.inputs = torch.from_numpy(samples.inputs).to(config.device)
+        self.targets = torch.from_numpy(samples.targets).to(config.device)
+        self.home = layer  # stays on the CPU, where the trainer scores it
+        self.layer = copy.deepcopy(layer).to(config.device)
+        self.optimizer = make_optimizer(self.layer, config)
+
+    @torch.enable_grad()
+    def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        batches = torch.from_numpy(rows).to(self.inputs.device).split(self.batch_size)
+        sums = []
+        for batch, lr in zip(batches, rates.tolist(), strict=True):
+            for group in self.optimizer.param_groups:
+                group["lr"] = lr
+            x, y = self.inputs.index_select(0, batch).float() * self.scale, self.targets[batch]
+            loss, outputs = train_step(self.layer, self.optimizer, x, y)
+            sums.append(torch.stack([loss * len(batch), (outputs.argmax(dim=1) == y).sum()]))
+        self.home.load_state_dict(self.layer.state_dict())
+        return torch.stack(sums).cpu().numpy()

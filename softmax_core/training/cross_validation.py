@@ -1,0 +1,41 @@
+"""Cross-validation: every training sample is predicted by a model that never saw it."""
+
+import numpy as np
+
+from softmax_core.data.dataset import Dataset
+from softmax_core.errors import LabError
+from softmax_core.progress import Progress, Work
+from softmax_core.settings import TrainConfig
+
+FOLDS = 5
+
+
+def fold_of(targets: np.ndarray) -> np.ndarray:
+    """Each sample's fold. Every class is dealt out evenly, like cards."""
+    return np.argsort(np.argsort(targets, kind="stable")) % FOLDS
+
+
+def out_of_fold(dataset: Dataset, features: str) -> Work[np.ndarray]:
+    """Each training sample's logits, from a model trained on the other folds.
+
+    A model is too kind to the labels that it was trained on, wrong ones included.
+    """
+    from softmax_core.features.extraction import featured
+    from softmax_core.training.trainer import Trainer
+
+    if len(dataset.train) < 2 * FOLDS:
+        raise LabError(f"Finding suspects takes at least {2 * FOLDS} training samples.")
+    yield from featured(dataset, features)
+    config, folds = (
+        TrainConfig(features=features, schedule="cosine"),
+        fold_of(dataset.train.targets),
+    )
+    logits = np.empty((len(folds), len(dataset.classes)), np.float32)
+    for fold in range(FOLDS):
+        trainer = Trainer(dataset, config, rows=np.flatnonzero(folds != fold))
+        while trainer.status == "running":
+            trainer.advance()
+            yield Progress(f"Training {FOLDS} models", (fold + trainer.progress.fraction) / FOLDS)
+        run, unseen = trainer.result(), np.flatnonzero(folds == fold)
+        logits[unseen] = trainer.train.only(unseen).outputs(run.weight, run.bias).T
+    return logits

@@ -1,0 +1,110 @@
+"""What lives as long as the server does: its threads, its data sets, its workspaces, its routes."""
+
+import asyncio
+import gzip
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from softmax_core.files import data_folder
+from softmax_ui.server import warm_up
+from softmax_ui.server.builtin_data import BuiltinData
+from softmax_ui.server.guard import Guard, is_loopback, is_shared
+from softmax_ui.server.scheduler import Scheduler
+from softmax_ui.server.visitors import Visitors, lower_limits
+from softmax_ui.server.workspace import Workspace
+
+TIDY_SECONDS = 30
+
+
+class Services:
+    def __init__(self) -> None:
+        self.scheduler = Scheduler(
+            low_priority=is_shared()
+        )  # in a crowd, pages come before training
+        self.library = BuiltinData()
+        self.owner = Workspace(self.scheduler, data_folder())
+        self.visitors = Visitors(self.scheduler, data_folder() / "visitors")
+
+    @property
+    def crowd(self) -> int:
+        """How many visitors may be polling soon. In a class, when a few start, all are about to."""
+        load = self.scheduler.load
+        return load if load < 3 else max(load, self.visitors.present)
+
+    def close(self) -> None:
+        """Runs in progress are stopped and saved, but nothing may hold up Ctrl-C for long."""
+        workspaces = [self.owner, *self.visitors.workspaces.values()]
+        runs = [live for workspace in workspaces for live in workspace.close()]
+        self.scheduler.wait_for(lambda: all(live.done for live in runs), timeout=0.8)
+        self.scheduler.close(timeout=0.2)
+
+
+@cache
+def services() -> Services:
+    return Services()
+
+
+@asynccontextmanager
+async def lifespan(_: Any) -> AsyncIterator[None]:
+    running = services()
+    warm_up.before_visitors(running.library, _plotly_script)
+    if is_shared():
+        lower_limits()
+    if not st.get_option("server.headless"):  # Streamlit opens a browser only for plain scripts
+        address = st.get_option("server.address")
+        host = address if is_loopback(address) and ":" not in address else "localhost"
+        url = f"http://{host}:{st.get_option('server.port')}{_base_path()}"
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    async def keep_tidy() -> None:
+        while True:
+            await asyncio.to_thread(running.visitors.tidy)
+            await asyncio.sleep(TIDY_SECONDS)
+
+    tidying = asyncio.create_task(keep_tidy())
+    yield
+    tidying.cancel()
+    running.close()
+
+
+def middleware() -> list[Middleware]:
+    return [Middleware(Guard, visitors=lambda: services().visitors)]
+
+
+def _base_path() -> str:
+    base = st.get_option("server.baseUrlPath").strip("/")
+    return f"/{base}" if base else ""
+
+
+@cache
+def plotly_url() -> str:
+    return f"{_base_path()}/softmax-lab/plotly-{distribution('plotly').version}.js"
+
+
+@cache
+def _plotly_script() -> bytes:
+    """Packed once, or Streamlit would spend a fifth of a second on it for every visitor."""
+    path = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    return gzip.compress(path.read_bytes(), compresslevel=1)
+
+
+def routes() -> list[Route]:
+    """Plotly's script comes from the installed package, so charts work offline."""
+
+    def plotly_script(_: Request) -> Response:
+        headers = {"Cache-Control": "max-age=31536000, immutable", "Content-Encoding": "gzip"}
+        return Response(_plotly_script(), media_type="text/javascript", headers=headers)
+
+    return [Route(plotly_url(), plotly_script)]

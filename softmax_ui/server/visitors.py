@@ -1,0 +1,84 @@
+"""A shared server's workspaces: one for each visitor, held in memory only while they are about."""
+
+import shutil
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from softmax_core.digest import digest
+from softmax_core.errors import LabError
+from softmax_ui.server.scheduler import Scheduler
+from softmax_ui.server.workspace import Workspace
+
+MAX_VISITORS = 150
+MAX_BYTES = 300_000_000  # on disk, for each visitor
+AWAY_SECONDS = 5 * 60  # then their runs are stopped and saved, and their memory is released
+KEPT_SECONDS = 7 * 24 * 3600  # then their folder is deleted
+
+
+class Visitors:
+    """A visitor is known by a secret token, which names their folder only through a hash."""
+
+    def __init__(self, scheduler: Scheduler, folder: Path) -> None:
+        self._scheduler, self._folder = scheduler, folder
+        self._lock = threading.Lock()
+        self.workspaces: dict[str, Workspace] = {}
+        self._connections: Counter[str] = Counter()
+        self._last_seen: dict[str, float] = {}
+
+    def workspace(self, token: str) -> Workspace:
+        with self._lock:
+            if token not in self.workspaces:
+                if len(self.workspaces) >= MAX_VISITORS:
+                    self._release(away=0)
+                if len(self.workspaces) >= MAX_VISITORS:
+                    raise LabError(
+                        f"The lab is full, with {MAX_VISITORS} visitors. Try again soon."
+                    )
+                self.workspaces[token] = Workspace(self._scheduler, self._home(token), MAX_BYTES)
+            self._last_seen[token] = time.time()
+            return self.workspaces[token]
+
+    @property
+    def present(self) -> int:
+        return len(self._connections)
+
+    def connected(self, token: str, change: int) -> None:
+        """+1 when a tab connects, and −1 when it goes."""
+        with self._lock:
+            self._connections += Counter({token: change})  # which drops the counts that reach 0
+            if token in self.workspaces:
+                self._last_seen[token] = time.time()
+
+    def tidy(self) -> None:
+        """Release the visitors who have left, and delete the folders of those long gone."""
+        with self._lock:
+            self._release(AWAY_SECONDS)
+            in_use = set(map(self._home, self.workspaces))
+            for home in self._folder.glob("*"):
+                with suppress(OSError):  # one that will not go must not keep the rest
+                    if home in in_use:
+                        home.touch()
+                    elif time.time() - home.stat().st_mtime > KEPT_SECONDS:
+                        shutil.rmtree(home)
+
+    def _release(self, away: float) -> None:
+        for token, seen in list(self._last_seen.items()):
+            if token not in self._connections and time.time() - seen >= away:
+                self.workspaces.pop(token).close()
+                del self._last_seen[token]
+
+    def _home(self, token: str) -> Path:
+        return self._folder / digest(token)[:32]
+
+
+def lower_limits() -> None:
+    """Many people's files must fit in one laptop, so a shared server takes smaller ones."""
+    from softmax_core.data.images import image_folders
+    from softmax_core.data.tables import limits
+
+    limits.MAX_BYTES, limits.MAX_CELLS, limits.MAX_FEATURES = 150_000_000, 10_000_000, 1_000
+    limits.MAX_WORKBOOK_BYTES, limits.MAX_WORKBOOK_CELLS = 50_000_000, 2_000_000
+    image_folders.MAX_IMAGES, image_folders.MAX_IMAGE_BYTES = 5_000, 50_000_000

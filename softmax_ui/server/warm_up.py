@@ -1,0 +1,37 @@
+"""Slow first-time work, done where it keeps nobody waiting."""
+
+import gc
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+
+from softmax_core.data.builtin.mnist import FULL
+from softmax_ui.server.builtin_data import BuiltinData
+
+
+def before_visitors(library: BuiltinData, also: Callable[[], object]) -> None:
+    """While the browser loads the app. None of this holds Python's lock for long."""
+
+    def load() -> None:
+        if dataset := library.find(FULL):
+            _ = dataset.fingerprint
+        also()
+
+    threading.Thread(target=load, daemon=True).start()
+
+
+@cache
+def after_first_page() -> None:
+    """Load torch and the kernel while the first visitor is still reading."""
+
+    def load() -> None:
+        gc.disable()  # all of this is here to stay, and looking for garbage in it is slow
+        try:
+            import_module("softmax_core.training.trainer")
+            import_module("softmax_core.engines.fused.kernel").compile_for_pixels()
+            gc.freeze()  # or every full collection would stall the pages to walk through torch
+        finally:
+            gc.enable()
+
+    threading.Thread(target=load, daemon=True).start()

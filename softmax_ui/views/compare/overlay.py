@@ -1,0 +1,97 @@
+"""Chosen runs together: their curves, the settings that differ, and whether a gap is real."""
+
+import math
+from dataclasses import asdict
+
+import streamlit as st
+
+from softmax_core.analysis.significance import PairedTest, accuracy_interval, paired_test
+from softmax_core.settings import SETTINGS
+from softmax_core.storage.runs import Entry
+from softmax_core.training.run import Run
+from softmax_ui.charts.figures import PALETTE, curve_line, over_epochs
+from softmax_ui.server.workspace import Workspace
+from softmax_ui.state import session
+from softmax_ui.text import count, number, setting_text
+from softmax_ui.views.gallery.filters import open_gallery
+from softmax_ui.widgets import browser, markup
+from softmax_ui.widgets.browser import Figure
+from softmax_ui.widgets.markup import tag
+from softmax_ui.widgets.model_picker import evaluate
+
+LETTERS = "ABCDEFGH"
+
+
+def score(entry: Entry) -> str:
+    if not entry.test:
+        return "–"
+    if not entry.classes:
+        return f"RMSE {number(entry.test['rmse'])}"
+    return with_interval(entry.test["accuracy"], entry.n_test)
+
+
+def with_interval(accuracy: float, n: int) -> str:
+    low, high = accuracy_interval(accuracy, n)
+    return f"{accuracy:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def show(workspace: Workspace, runs: list[Run]) -> None:
+    entries = [workspace.runs.entry(run.id) or Entry.of(run) for run in runs]
+    settings = [
+        {"Data": run.title} | {SETTINGS[k].label: v for k, v in asdict(run.config).items()}
+        for run in runs
+    ]
+    columns: dict = {
+        "Run": [
+            tag("b", f"{letter} ", tag("span", "● ", style=f"color:{colour}")) + entry.name
+            for letter, colour, entry in zip(LETTERS, PALETTE, entries, strict=False)
+        ]
+    }
+    for label in settings[0]:
+        if len({each[label] for each in settings}) > 1:
+            columns[label] = [setting_text(each[label]) for each in settings]
+    columns["Test score (95% interval)"] = map(score, entries)
+    st.subheader("What differs", anchor=False)
+    browser.view("differences", markup.table(columns))
+    verdict = st.container()
+    metrics = ["loss", "accuracy"] if any(run.classes for run in runs) else ["loss"]
+    browser.charts("overlay", *(_overlay(metric, runs) for metric in metrics))
+    if len(runs) == 2 and all(run.classes and run.n_test for run in runs):
+        with verdict:
+            _verdict(workspace, *runs)
+
+
+def _overlay(metric: str, runs: list[Run]) -> Figure:
+    traces = []
+    for letter, colour, run in zip(LETTERS, PALETTE, runs, strict=False):
+        for split, dash in [("train", "solid"), ("test", "dot")]:
+            if (column := f"{split}_{metric}") in run.scores:
+                traces.append(curve_line(run.curve, column, f"{letter} {split}", colour, dash, 1.8))
+    return over_epochs(metric, traces, math.ceil(max(run.curve[-1]["epoch"] for run in runs)))
+
+
+def _verdict(workspace: Workspace, first: Run, second: Run) -> None:
+    if first.fingerprint != second.fingerprint:
+        st.info("These two were tested on different samples, so they cannot be paired.")
+        return
+    a, b = (evaluate(workspace, run).predictions for run in (first, second))
+    st.markdown(sentence(paired_test(a.correct, b.correct)))
+    disputed = int((a.predicted != b.predicted).sum())
+    if disputed and st.button(f"See the {count(disputed, 'sample')} on which they disagree"):
+        session.picked_run().set(run=first.id)
+        open_gallery(versus=second.id)
+
+
+def sentence(test: PairedTest) -> str:
+    leader = "A" if test.only_first > test.only_second else "B"
+    verdict = (
+        f"**{leader} is better on this data by more than chance**"
+        if test.beyond_chance
+        else "**The difference could be chance**"
+    )
+    p = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
+    return (
+        f"{verdict}: A alone is right on {test.only_first:,} test samples, and B alone on "
+        f"{test.only_second:,} (McNemar's exact test, p {p}). This weighs the luck of the test "
+        "set, not of the seed."
+    )

@@ -1,0 +1,140 @@
+"""The list of runs: tick some to compare, open one, rename it, keep it or delete it."""
+
+from datetime import datetime
+from functools import partial
+
+import streamlit as st
+from markupsafe import Markup
+
+from softmax_core.errors import LabError
+from softmax_core.settings import Setting
+from softmax_core.storage import model_file
+from softmax_core.storage.runs import MAX_NAME, Entry
+from softmax_ui.charts.figures import PALETTE
+from softmax_ui.server.workspace import Workspace
+from softmax_ui.state import session
+from softmax_ui.state.url_state import UrlState
+from softmax_ui.text import count, plain
+from softmax_ui.views.compare import overlay
+from softmax_ui.views.gallery.filters import open_gallery
+from softmax_ui.widgets import browser, markup, save_export
+from softmax_ui.widgets.markup import tag
+
+PAGE_SIZE = 6
+SETTINGS = {
+    "runs": Setting("Runs", "", "The runs to compare."),
+    "page": Setting("Page", 1, "Which page of the list to show.", (1, 1_000_000)),
+}
+
+
+def show() -> None:
+    workspace, choices = session.workspace(), UrlState("compare", SETTINGS)
+    action, _, target = st.session_state.pop("run action", "").partition(" ")
+    ticked = [id for id in choices["runs"].split(",") if id][-len(PALETTE) :]
+    if action == "tick":
+        ticked = [id for id in ticked if id != target] if target in ticked else [*ticked, target]
+    elif action and (run := workspace.find_run(target)):
+        if action == "keep":
+            workspace.keep(run)
+        elif action == "open":
+            session.picked_run().set(run=run.id)
+            open_gallery() if run.classes else st.switch_page("pages/try_it.py")
+        elif entry := workspace.runs.entry(run.id):
+            (_rename if action == "rename" else _delete)(workspace, entry)
+    runs = [run for id in ticked[-len(PALETTE) :] if (run := workspace.find_run(id))]
+    choices.set(runs=",".join(run.id for run in runs) or None)
+
+    with st.container(key="run-list"):
+        _list(workspace, choices, [run.id for run in runs])
+        choices.publish()
+        save_export.save_trouble(workspace, target)
+    if runs:
+        overlay.show(workspace, runs)
+
+
+def _list(workspace: Workspace, choices: UrlState, ticked: list[str]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        search = st.text_input(
+            "Search",
+            placeholder="Search names and data sets",
+            on_change=partial(choices.set, page=None),
+            label_visibility="collapsed",
+            max_chars=MAX_NAME,
+            width=260,
+        )
+        total = workspace.runs.count(search)
+        page = choices.pager(total, PAGE_SIZE, count(total, "saved run"))
+        st.space("stretch")
+        with st.popover("Open a model file", icon=":material/upload:"):
+            _importer(workspace)
+    unsaved = [Entry.of(run) for run in workspace.unsaved() if not search and not page.start]
+    entries = unsaved + workspace.runs.entries(search, PAGE_SIZE, page.start)
+    if not entries:
+        st.info("No run has that in its name." if search else "Runs that you train are saved here.")
+        st.page_link("pages/train.py", label="Train a model", icon=":material/play_arrow:")
+        return
+
+    def tick(entry: Entry) -> Markup:
+        state = str(entry.id in ticked).lower()
+        return tag(
+            "button.sl-tick",
+            entry.name,
+            value=f"tick {entry.id}",
+            role="checkbox",
+            aria_checked=state,
+        )
+
+    def actions(entry: Entry) -> Markup:
+        verbs = ("open", "rename", "delete") if entry.saved else ("open", "keep")
+        buttons = (
+            tag("button.sl-link", verb.title(), value=f"{verb} {entry.id}") for verb in verbs
+        )
+        return tag("span.sl-actions", *buttons)
+
+    columns: dict = {
+        "Tick runs to compare them": map(tick, entries),
+        "Data": (entry.title for entry in entries),
+        "Test score (95% interval)": map(overlay.score, entries),
+        "Status": (entry.status.title() for entry in entries),
+        "Saved": (
+            f"{datetime.fromtimestamp(e.saved):%d %b %H:%M}" if e.saved else tag("b", "Unsaved")
+            for e in entries
+        ),
+        "": map(actions, entries),
+    }
+    browser.view(
+        "runs", markup.table(columns), lambda v: st.session_state.update({"run action": v})
+    )
+
+
+def _importer(workspace: Workspace) -> None:
+    def add() -> None:
+        if file := st.session_state["model file"]:
+            try:
+                run = model_file.read_model(file.getvalue(), file.name)
+            except LabError as error:
+                st.session_state["import error"] = str(error)
+            else:
+                workspace.keep(run, file.name.removesuffix(".safetensors"))
+                st.session_state["run action"] = f"open {run.id}"
+
+    megabytes = session.upload_megabytes() or model_file.MAX_BYTES // 2**20
+    help = "A .safetensors file from Export or `softmax-lab train --out`, to add to the list."
+    st.file_uploader(
+        "Model file", key="model file", on_change=add, help=help, max_upload_size=megabytes
+    )
+    if error := st.session_state.pop("import error", ""):
+        st.error(plain(error))
+
+
+@st.dialog("Rename this run")
+def _rename(workspace: Workspace, entry: Entry) -> None:
+    with st.form("rename", border=False):
+        name = st.text_input("Name", entry.name, max_chars=MAX_NAME)
+        if st.form_submit_button("Save name", type="primary"):
+            save_export.attempt(lambda: workspace.runs.rename(entry.id, name))
+
+
+def _delete(workspace: Workspace, entry: Entry) -> None:
+    what = f"The run “{entry.name}” will be gone for good."
+    save_export.confirm_deletion(what, lambda: workspace.delete_run(entry.id))

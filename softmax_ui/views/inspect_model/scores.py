@@ -1,0 +1,125 @@
+"""How well the model does: class by class, by its own confidence, and beside other models."""
+
+import numpy as np
+import streamlit as st
+
+from softmax_core.analysis import metrics
+from softmax_core.analysis.significance import accuracy_interval
+from softmax_core.data.builtin.mnist import FULL, SAMPLE
+from softmax_ui.charts.figures import BLUE, GREY, ORANGE, axis, dots, figure, line
+from softmax_ui.views.gallery.filters import open_gallery
+from softmax_ui.widgets import browser, markup
+from softmax_ui.widgets.markup import tag
+from softmax_ui.widgets.model_picker import EvaluatedRun
+
+PAPER, README = "Xiao, Rasul and Vollgraf 2017, table 3", "Fashion-MNIST's README"
+PUBLISHED = [
+    ("Logistic regression, one against the rest", 0.842, PAPER),
+    ("The paper's best: a support vector machine", 0.897, PAPER),
+    ("A network with two convolutions", 0.916, README),
+]
+
+
+def by_class(evaluated: EvaluatedRun) -> None:
+    confusion, classes = evaluated.predictions.confusion, evaluated.run.classes
+    scores, pairs = metrics.class_scores(confusion), metrics.most_confused(confusion, 8)
+
+    def link(text: str, **filters: int) -> object:
+        value = " ".join(f"{name}={k}" for name, k in filters.items())
+        return tag("button.sl-link", text, value=value, title="See these in the Gallery")
+
+    def follow(value: str) -> None:
+        st.session_state["to gallery"] = {
+            n: int(k) for n, k in (v.split("=") for v in value.split())
+        }
+
+    if filters := st.session_state.pop("to gallery", None):
+        open_gallery(**filters)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        columns: dict = {
+            "Class": [link(name, true=k) for k, name in enumerate(classes)],
+            "Precision": map(markup.share, scores.precision),
+            "Recall": map(markup.share, scores.recall),
+            "F1": map(markup.share, scores.f1),
+            "Samples": (f"{n:,}" for n in scores.support),
+        }
+        browser.view("classes", markup.table(columns), follow)
+        st.caption(
+            "Precision: when the model names this class, how often it is right. Recall: how much "
+            "of the class it finds. F1 is high only when both are."
+        )
+    with right:
+        columns = {
+            "Most confused": [
+                link(f"{classes[t]} taken for {classes[p]}", true=t, predicted=p)
+                for t, p, _ in pairs
+            ],
+            "Times": [f"{n:,}" for *_, n in pairs],
+        }
+        nothing = markup.note("The model made no mistakes on the test set.")
+        browser.view("pairs", markup.table(columns) if pairs else nothing, follow)
+
+
+def by_confidence(evaluated: EvaluatedRun) -> None:
+    predictions = evaluated.predictions
+    bins = metrics.reliability(predictions)
+    left, right = st.columns(2, gap="large")
+    percent = {"tickformat": ".0%", "hoverformat": ".1%", "range": [0, 1.03]}
+    with left:
+        st.subheader("Is it as right as it is sure?", anchor=False)
+        counts = {"text": [f"{n:,} samples" for n in bins.samples], "mode": "lines+markers"}
+        traces = [
+            line("Perfectly calibrated", [0, 1], [0, 1], GREY, "dash", 1.2),
+            line("This model", bins.confidence, bins.accuracy, BLUE) | counts,
+        ]
+        x, y = axis("Confidence", **percent), axis("Accuracy", **percent)
+        browser.charts("reliability", figure("Reliability diagram", traces, x, y), height=340)
+        st.markdown(
+            f"Below the diagonal the model is too sure of itself, and above it too modest. On "
+            f"average its confidence is off by **{100 * bins.error:.1f} points**."
+        )
+    with right:
+        st.subheader("Answer only when sure", anchor=False)
+        chart = st.container()
+        help = "The model passes on any sample about which it is less sure than this."
+        threshold = st.slider("Confidence threshold", 0, 99, 80, format="%d%%", help=help) / 100
+        thresholds = np.linspace(0, 0.99, 100)
+        curves = np.array([metrics.above_threshold(predictions, t) for t in thresholds]).T
+        coverage, accuracy = metrics.above_threshold(predictions, threshold)
+        traces = [
+            line("Accuracy of its answers", thresholds, curves[1], BLUE),
+            line("Share answered", thresholds, curves[0], ORANGE, "dot"),
+            dots("Threshold", [threshold] * 2, [accuracy, coverage], GREY, size=11),
+        ]
+        x, y = axis("Confidence threshold", **percent), axis("Share", **percent)
+        with chart:
+            browser.charts("coverage", figure("Coverage and accuracy", traces, x, y), height=265)
+        right_share = f", and is right on **{accuracy:.1%}** of those" if coverage else ""
+        st.markdown(f"It answers **{coverage:.1%}** of the samples{right_share}.")
+
+
+def ladder(evaluated: EvaluatedRun) -> None:
+    accuracy, n = float(evaluated.predictions.correct.mean()), len(evaluated.dataset.test)
+    guessing = metrics.baseline(evaluated.dataset) or {}
+    ours = (
+        "This run",
+        accuracy,
+        "95% interval: {:.1%} to {:.1%}".format(*accuracy_interval(accuracy, n)),
+    )
+    rungs = [("Always guessing the commonest class", guessing["accuracy"], "Computed here"), ours]
+    is_fashion = evaluated.run.data in (FULL, SAMPLE)
+    rungs = sorted(rungs + PUBLISHED * is_fashion, key=lambda rung: -rung[1])
+    names, accuracies, sources = zip(*rungs, strict=True)
+    columns: dict = {
+        "Model": names,
+        "Test accuracy": map(markup.share, accuracies),
+        "Source": sources,
+    }
+    browser.view("ladder", markup.table(columns, marked=rungs.index(ours)))
+    if is_fashion:
+        st.caption(
+            "The published figures are for the full data set, and its README lists other networks "
+            "both below and above that one. To climb, try the Best recipe on the Train page: the "
+            "same softmax layer, on patch features in place of pixels."
+        )

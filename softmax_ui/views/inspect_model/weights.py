@@ -1,0 +1,122 @@
+"""What the model has learned: its weights along the way, and the difference between two classes."""
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from softmax_core.analysis.explanations import weight_maps
+from softmax_core.data.dataset import Dataset
+from softmax_core.training.run import Run
+from softmax_ui.text import plain
+from softmax_ui.widgets import browser, markup, pictures, sample_views
+from softmax_ui.widgets.markup import tag
+from softmax_ui.widgets.model_picker import EvaluatedRun
+
+MAX_CLASSES, MAX_FEATURES = 20, 12
+LEGENDS = {
+    "pixels": "a bright pixel counts for it where blue, and against it where orange.",
+    "patches": "the bluer a pooled cell, the more its filters count, for or against.",
+    "resnet18": "a mark for each of ResNet's 512 features, blue for it and orange against.",
+}
+
+
+def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
+    """Each class's weights as a picture. Before there are any, an example of each class."""
+    classes, train = dataset.classes[:MAX_CLASSES], dataset.train
+    more = f" Only the first {len(classes)} classes are shown." * (classes != dataset.classes)
+    if not dataset.is_images:
+        weight = (
+            run.snapshots[snapshot].weight
+            if run
+            else np.zeros((len(classes), len(dataset.columns)))
+        )
+        return _by_column(weight[:MAX_CLASSES], classes, dataset.columns, more)
+    if run is None:
+        firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
+        examples = [sample_views.image(train, row) for row in firsts]
+        return markup.strip(
+            f"The classes to tell apart. Their weights form here.{more}", examples, classes
+        )
+    sources = _pictures(run.snapshots[snapshot].weight[:MAX_CLASSES], run.config.features)
+    images = (tag("img", src=source, alt="") for source in sources)
+    return markup.strip(
+        f"Each class's weights: {LEGENDS[run.config.features]}{more}", images, classes
+    )
+
+
+def _pictures(weights: np.ndarray, features: str) -> list[str]:
+    maps = weight_maps(weights, features)
+    if features == "patches":  # these are sizes, so from zero every cell would look the same blue
+        maps = maps - maps.min(axis=(1, 2), keepdims=True)
+    return pictures.signed(maps)
+
+
+def _by_column(
+    weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...], more: str
+) -> Markup:
+    strength = np.abs(weight).max(axis=0)
+    shown = np.sort(np.argsort(-strength, kind="stable")[:MAX_FEATURES])
+    largest = strength.max() or 1
+
+    def cell(value: float) -> Markup:
+        return tag(
+            "span.cell",
+            f"{value:.2g}" if abs(value) >= 0.005 else "0",
+            style=markup.tint(value / largest),
+        )
+
+    cells = [[cell(value) for value in row] for row in weight[:, shown]]
+    note = "Each class's weights on the standardised columns: blue counts for it, orange against."
+    if len(shown) < len(columns):
+        note += f" These are the {len(shown)} strongest of {len(columns):,}."
+    return markup.note(note + more) + markup.matrix(
+        "", classes, [columns[f] for f in shown], cells, wide=True
+    )
+
+
+def show(evaluated: EvaluatedRun) -> None:
+    run, dataset, classes = evaluated.run, evaluated.dataset, evaluated.run.classes
+    snapshot = last = len(run.snapshots) - 1
+    if last:
+        snapshot = st.select_slider(
+            "Epoch",
+            range(last + 1),
+            last,
+            format_func=lambda n: f"{run.snapshots[n].epoch:.6g}",
+            help="Go back to the weights as they were earlier in training.",
+            key=f"snapshot-{run.id}",
+        )
+    browser.view("weights", class_weights(dataset, run, snapshot))
+
+    st.subheader("What tells two classes apart", anchor=False)
+    left, right = st.columns([1, 2], gap="large")
+    mistakes = evaluated.predictions.confusion * (1 - np.eye(len(classes)))
+    a, b = divmod(int(mistakes.argmax()), len(classes)) if mistakes.any() else (0, 1)
+    options: dict = {"options": range(len(classes)), "format_func": classes.__getitem__}
+    a = left.selectbox("Class", index=a, help="The class to look at.", **options)
+    b = left.selectbox("Against", index=b, help="Its weights are subtracted.", **options)
+    if run.config.features == "patches":
+        legend = "The bluer a cell, the more it matters to the choice."
+    else:
+        signs = ("Blue", "orange") if dataset.is_images else ("Plus", "minus")
+        legend = f"{signs[0]} counts for {classes[a]}, and {signs[1]} for {classes[b]}."
+    left.caption(plain(f"Only the difference between their weights decides between them. {legend}"))
+    _, weight, bias = run.snapshots[snapshot]
+    gap = weight[[a]] - weight[[b]]
+    if dataset.is_images:
+        source = _pictures(gap, run.config.features)[0]
+        view = tag(
+            "figure.sl-pushes.large", tag("img", src=source, alt="The difference in weights")
+        )
+    else:
+        strongest = np.argsort(-np.abs(gap[0]), kind="stable")[:MAX_FEATURES]
+        in_units = run.encoder.in_original_units(gap, bias[[a]] - bias[[b]])[0][0]
+        view = markup.table(
+            {
+                "Column": [dataset.columns[f] for f in strongest],
+                "Log-odds, standardised": [f"{gap[0, f]:+.3g}" for f in strongest],
+                "Log-odds per original unit": [f"{in_units[f]:+.3g}" for f in strongest],
+            }
+        )
+    with right:
+        browser.view("difference", view)

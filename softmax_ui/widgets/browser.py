@@ -1,0 +1,41 @@
+"""Our browser components. They update in place, so nothing flickers and no zoom is lost."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from markupsafe import Markup
+
+from softmax_ui.server.app_server import plotly_url
+
+WEB = Path(__file__).parents[1] / "web"
+Figure = dict[str, Any]  # Plotly's JSON form: building a graph object would take longer than a poll
+
+
+@cache
+def asset(name: str) -> str:
+    return (WEB / name).read_text(encoding="utf-8")
+
+
+def mount(name: str, key: str, data: Any, on_event: Callable[[Any], None] | None = None) -> None:
+    """Show web/<name>.js. What it sends goes to `on_event`, before the page is run again."""
+
+    def deliver() -> None:
+        event = st.session_state[key].get("event")
+        if on_event and event is not None:
+            on_event(event)
+
+    component = st.components.v2.component(name, js=asset(f"{name}.js"), isolate_styles=False)
+    component(key=key, data=data, on_event_change=deliver)
+
+
+def charts(key: str, *figures: Figure, height: int = 320) -> None:
+    """Figures side by side, or one above the other where the window is narrow."""
+    mount("charts", key, {"plotly": plotly_url(), "figures": figures, "height": height})
+
+
+def view(key: str, markup: Markup, on_click: Callable[[str], None] | None = None) -> None:
+    """HTML made in Python. A click on a button sends that button's value."""
+    mount("view", key, {"html": str(markup)}, on_click)

@@ -1,0 +1,100 @@
+"""The controls for a run's data and settings."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import streamlit as st
+
+from softmax_core.analysis.metrics import baseline
+from softmax_core.data.builtin.mnist import TITLES
+from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
+from softmax_core.storage.uploads import is_upload
+from softmax_core.training.plan import resolve
+from softmax_ui.state import session
+from softmax_ui.state.session import PageContext
+from softmax_ui.state.url_state import showing
+from softmax_ui.text import baseline_text, count, plain
+from softmax_ui.widgets import downloads, save_export
+
+MAIN = ("lr", "epochs", "batch_size")
+
+
+def data_picker(context: PageContext) -> None:
+    dataset, choices, classify = context.dataset, context.choices, bool(context.dataset.classes)
+
+    def switch() -> None:
+        # The built-in sets share their recipes, but other data needs settings of its own.
+        alike = dataset.name in TITLES and choices["data"] in TITLES
+        kept = {name: value for name, value in choices.chosen.items() if alike and name != "data"}
+        session.use_data(choices["data"], classify, **kept)
+
+    choices.control("data", then=switch, format_func=session.data_titles(classify).get)
+    sizes = f"{len(dataset.train):,} training and {len(dataset.test):,} test"
+    guessing = baseline(dataset) if is_upload(dataset.name) else None
+    noun = "images" if dataset.is_images else "rows"
+    st.caption(f"{sizes} {noun}" + (f". {baseline_text(guessing)}" if guessing else ""))
+    with st.container():
+        downloads.sample_notice(choices)
+        save_export.save_trouble(context.workspace, dataset.name)
+        if dataset.warnings:
+            with st.expander(count(len(dataset.warnings), "warning"), icon=":material/warning:"):
+                st.markdown("\n\n".join(map(plain, dataset.warnings)))
+
+
+def features(context: PageContext) -> None:
+    """New features need other settings, so the old ones are let go."""
+    unset = dict.fromkeys(FEATURE_DEFAULTS["patches"])
+    context.choices.control("features", then=lambda: context.choices.set(**unset))
+    if context.dataset.has_photos and context.config.features == "pixels":
+        st.caption("For photos, **resnet18** usually does far better. It needs one 47 MB download.")
+
+
+def presets(context: PageContext, recipes: Mapping[str, Mapping[str, Any]]) -> None:
+    """The one that matches the settings is lit, however they came about."""
+    if is_upload(context.dataset.name):  # the tutorials' recipes were made for other data
+        suggested = asdict(resolve(TrainConfig(features=context.config.features), context.dataset))
+        recipes = {"suggested": {name: suggested[name] for name in recipes[next(iter(recipes))]}}
+    current = asdict(context.config).items()
+    lit = next((name for name, recipe in recipes.items() if recipe.items() <= current), None)
+
+    def apply(name: str) -> None:
+        context.choices.set(**recipes.get(name, {}))
+
+    st.segmented_control(
+        "Recipe",
+        list(recipes),
+        default=lit,
+        format_func=str.capitalize,
+        help="Ready-made settings to start from.",
+        width="stretch",
+        **showing(f"{context.choices.group}-preset", lit, tuple(recipes), apply),
+    )
+
+
+def slider(context: PageContext, name: str) -> None:
+    stops = SETTINGS[name].stops
+    if name == "batch_size":
+        whole = len(context.dataset.train)
+        stops = (*(stop for stop in stops if stop < whole), whole)
+    context.choices.control(
+        name, getattr(context.config, name), stops, disabled=_unused(context, name)
+    )
+
+
+def advanced(context: PageContext) -> None:
+    expander = st.expander("Advanced", key="advanced", on_change="rerun")
+    if not expander.open:  # every widget that is drawn delays the charts a little
+        return
+    with expander:
+        if context.dataset.is_images and not context.dataset.has_photos:
+            features(context)
+        for name in [name for name in SETTINGS if name not in (*MAIN, "features")]:
+            # "auto" must stay on show, not the engine that it came to.
+            value = context.choices[name] if name == "engine" else getattr(context.config, name)
+            context.choices.control(name, value, disabled=_unused(context, name))
+
+
+def _unused(context: PageContext, name: str) -> bool:
+    ignored = {"adam": ("momentum",), "exact": (*MAIN, "momentum", "schedule", "order")}
+    return name in ignored.get(context.config.optimizer, ())

@@ -1,0 +1,94 @@
+"""One sample as a picture or a card, and why the model answered as it did."""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from softmax_core.analysis.explanations import explain
+from softmax_core.data.dataset import Dataset, Split
+from softmax_core.training.run import Run
+from softmax_ui.text import count
+from softmax_ui.widgets import markup, pictures
+from softmax_ui.widgets.markup import tag
+
+MAX_PUSHES = 10
+
+
+def is_row(split: Split) -> bool:
+    return split.inputs.ndim == 2
+
+
+def sample(dataset: Dataset, split: Split, row: int, fields: int = 4) -> Markup:
+    """An image, or the first few of a row's cells that the model reads."""
+    if not is_row(split):
+        return image(split, row)
+    lines = []
+    for column in dataset.encoder.columns[:fields]:
+        name, value = column.name, cell(split.originals[column.name].iat[row])
+        lines.append(tag("span", tag("i.sl-clip", name, title=name), tag("span.sl-clip", value)))
+    return tag("span.sl-card", *lines)
+
+
+def image(split: Split, row: int) -> Markup:
+    """In colour, if it came as a photo."""
+    if split.originals is not None:
+        return tag("img.photo", src=pictures.encoded(split.originals[row].content), alt="")
+    return tag("img", src=pictures.grey(split.inputs[row]), alt="")
+
+
+def sample_name(split: Split, row: int) -> str:
+    if is_row(split):
+        return f"Row {split.originals.index[row]}"
+    return f"No. {row}" if split.originals is None else split.originals[row].name
+
+
+def cell(value: Any) -> str:
+    import pandas as pd  # slow to load, and only tables need it
+
+    if pd.isna(value):
+        return "–"
+    return f"{value:.8g}" if isinstance(value, float) else str(value)
+
+
+def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
+    """What pushed the model toward one class and away from another."""
+    explanation = explain(run, inputs, toward, away)
+    first, second = run.classes[toward], run.classes[away]
+    pushes = explanation.pushes
+    if explanation.names:
+        parts = "columns" if run.encoder else "features"
+        shown = _push_bars(pushes, explanation.names)
+    else:
+        parts = "pooled cells" if run.features else "pixels"
+        source = pictures.signed(pushes[np.newaxis])[0]
+        shown = tag("figure.sl-pushes", tag("img", src=source, alt="The pushes as a picture"))
+    sums = {
+        "": [f"The {parts} for {first}", f"The {parts} for {second}", "The biases", "Logit gap"],
+        "Push": [
+            f"{value:+z.3f}"
+            for value in (
+                pushes.clip(min=0).sum(),
+                pushes.clip(max=0).sum(),
+                explanation.bias,
+                explanation.gap,
+            )
+        ],
+    }
+    legend = markup.note(f"Blue pushes toward {first}, and orange toward {second}.")
+    body = tag("div.sl-detail", shown, tag("div.sl-sums", legend, markup.table(sums, marked=3)))
+    return tag("h4", f"Why {first}, and not {second}") + body
+
+
+def why_number(run: Run, inputs: np.ndarray) -> Markup:
+    explanation = explain(run, inputs, 0)
+    note = f"Each column adds this much to the bias, {explanation.bias:.6g}."
+    return markup.note(note) + _push_bars(explanation.pushes, explanation.names)
+
+
+def _push_bars(pushes: np.ndarray, names: tuple[str, ...]) -> Markup:
+    order = np.argsort(-np.abs(pushes), kind="stable")
+    rows = [(names[k], pushes[k]) for k in order[:MAX_PUSHES]]
+    if len(order) > MAX_PUSHES:
+        rows.append((count(len(order) - MAX_PUSHES, "other"), pushes[order[MAX_PUSHES:]].sum()))
+    return markup.signed_bars(rows)
