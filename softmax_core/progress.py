@@ -38,7 +38,7 @@ class _Shared:
 
 
 def once(cache: dict, key: Hashable, make_work: Callable[[], Work[T]]) -> Work[T]:
-    """Work whose result is cached. All who want it help it along, and one can resume another's."""
+    """Cached work. Callers with the same key share one generator, and each advances it."""
     while not (shared := cache.setdefault(key, _Shared())).done:
         if shared.lock.acquire(timeout=0.005):
             try:
@@ -48,7 +48,7 @@ def once(cache: dict, key: Hashable, make_work: Callable[[], Work[T]]) -> Work[T
             except StopIteration as end:
                 shared.result, shared.work, shared.done = end.value, None, True
             except BaseException:
-                shared.work = None  # the next to ask starts afresh
+                shared.work = None  # the next caller starts afresh
                 raise
             finally:
                 shared.lock.release()
@@ -56,3 +56,8 @@ def once(cache: dict, key: Hashable, make_work: Callable[[], Work[T]]) -> Work[T
             break
         yield shared.progress
     return shared.result
+
+
+def remember(cache: dict, key: Hashable, result: Any) -> None:
+    """Cache a result that is already at hand, for `once` to find."""
+    cache[key] = _Shared(done=True, result=result)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from softmax_core.features import feature_kind
 from softmax_core.training.run import Run
-
-CELLS = 7  # the patch features of one filter are a grid of this many cells a side
 
 
 class Explanation(NamedTuple):
@@ -34,19 +33,19 @@ def explain(run: Run, inputs: np.ndarray, toward: int, away: int | None = None) 
     if run.encoder:  # a category's one-hot features belong to one column
         names, column = np.unique(run.encoder.feature_columns, return_inverse=True)
         return Explanation(np.bincount(column, pushes), bias_gap, tuple(map(str, names)))
-    if run.config.features == "patches":
-        return Explanation(pushes.reshape(-1, CELLS, CELLS).sum(axis=0), bias_gap)
-    if inputs.ndim == 3:
-        return Explanation(pushes.reshape(inputs.shape[1:]), bias_gap)
+    kind = feature_kind(run.config.features)
+    if kind.region and (run.features or inputs.shape == (1, *kind.grid)):
+        return Explanation(pushes.reshape(-1, *kind.grid).sum(axis=0), bias_gap)
     return Explanation(pushes, bias_gap, tuple(f"feature {f}" for f in range(len(pushes))))
 
 
 def weight_maps(weights: np.ndarray, features: str) -> np.ndarray:
-    """Rows of an image model's weights as pictures, (rows, height, width)."""
-    if features == "patches":  # a cell has a weight for every filter, so show their typical size
-        by_cell = weights.reshape(len(weights), -1, CELLS, CELLS)
-        return np.sqrt(np.square(by_cell, dtype=np.float64).mean(axis=1))
-    return weights.reshape(len(weights), *((16, 32) if features == "resnet18" else (28, 28)))
+    """Rows of an image model's weights as pictures, (rows, height, width).
+
+    Where a grid square has a weight for each of many filters, it shows their root mean square.
+    """
+    maps = weights.reshape(len(weights), -1, *feature_kind(features).grid)
+    return maps[:, 0] if maps.shape[1] == 1 else np.sqrt(np.square(maps, dtype=float).mean(axis=1))
 
 
 def nearest(inputs: np.ndarray, rows: np.ndarray, sample: np.ndarray, most: int) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.errors import LabError
+from softmax_core.features import feature_kind
 from softmax_core.progress import Progress, Work, finish
 from softmax_core.training.run import Run
 
@@ -21,9 +22,6 @@ DISTURBANCES = {
     "invert": Disturbance("Share of the way to the negative", (0, 0.2, 0.4, 0.6, 0.8, 1)),
     "noise": Disturbance("Noise, as a standard deviation", (0, 0.1, 0.2, 0.3, 0.5, 1)),
 }
-# Features must be extracted afresh at every level, so slow ones get fewer samples.
-MAX_SAMPLES = {"pixels": 10_000, "patches": 2_000, "resnet18": 100}
-SLICE = {"pixels": 1_000, "patches": 250, "resnet18": 4}
 
 
 def disturb(inputs: np.ndarray, kind: str, level: float, seed: int = 0) -> np.ndarray:
@@ -55,10 +53,11 @@ def stress_test(run: Run, dataset: Dataset, kind: str) -> Work[tuple[np.ndarray,
     if not len(dataset.test):
         raise LabError("A stress test needs a test split. Hold some samples back for one.")
     name, test, levels = run.config.features, dataset.test, DISTURBANCES[kind].levels
-    rows = np.arange(0, len(test), -(-len(test) // MAX_SAMPLES[name]))
+    most, step = feature_kind(name).stress_samples, feature_kind(name).images_per_slice
+    rows = np.arange(0, len(test), -(-len(test) // most))
     right = np.zeros(len(levels))
-    for start in range(0, len(rows), SLICE[name]):
-        some = rows[start : start + SLICE[name]]
+    for start in range(0, len(rows), step):
+        some = rows[start : start + step]
         inputs, targets = model_images(test, name, some), test.targets[some]
         for i, level in enumerate(levels):
             yield Progress("Scoring the disturbed test set", start / len(rows))

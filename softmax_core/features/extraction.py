@@ -9,12 +9,10 @@ import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset, Split
-from softmax_core.features.feature_map import FeatureMap
-from softmax_core.features.patches import fit_patches
-from softmax_core.features.resnet import fit_resnet
-from softmax_core.progress import Progress, Work, once
+from softmax_core.features import feature_kind
+from softmax_core.features.feature_map import FeatureMap, implementation
+from softmax_core.progress import Progress, Work, once, remember
 
-IMAGES_PER_SLICE = {"patches": 256, "resnet18": 4}
 MAX_CACHED_BYTES = 2_000_000_000  # over all data sets: the oldest are dropped to make room
 
 _cached: weakref.WeakKeyDictionary[Dataset, int] = weakref.WeakKeyDictionary()
@@ -30,10 +28,9 @@ class Featured(NamedTuple):
 
 
 def featured(dataset: Dataset, name: str) -> Work[Featured]:
-    if name == "pixels":
+    if not feature_kind(name).module:
         return Featured(None, dataset.train, dataset.test)
-    fit = _fit_patches if name == "patches" else _fit_resnet
-    features = yield from once(dataset.cache, ("features", name), lambda: fit(dataset))
+    features = yield from once(dataset.cache, ("features", name), lambda: _fit(dataset, name))
     train = yield from features_of(dataset, "train", features)
     return Featured(features, train, (yield from features_of(dataset, "test", features)))
 
@@ -55,21 +52,21 @@ def transform(split: Split, features: FeatureMap | None, task: str) -> Work[Spli
     """The same without the cache, for images that belong to no data set."""
     if features is None:
         return split
-    rows = yield from _extract(split, features.name, features.module, features.module.size, task)
+    rows = yield from extract(split, features.name, features.module, features.module.size, task)
     return Split(rows, split.targets)
 
 
 def model_images(split: Split, name: str, rows: slice | np.ndarray) -> np.ndarray:
-    """The uint8 images that these features start from: ResNet takes colour where there is some."""
-    if name == "resnet18" and split.originals is not None:
+    """The uint8 images that these features start from: grey, or for some kinds in colour."""
+    if feature_kind(name).in_colour and split.originals is not None:
         from softmax_core.data.images.thumbnails import photo_batch
 
         return photo_batch(split.originals[rows])
     return split.inputs[rows]
 
 
-def _extract(split: Split, name: str, module: Callable, size: int, task: str) -> Work[np.ndarray]:
-    result, step = np.empty((len(split), size), np.float32), IMAGES_PER_SLICE[name]
+def extract(split: Split, name: str, module: Callable, size: int, task: str) -> Work[np.ndarray]:
+    result, step = np.empty((len(split), size), np.float32), feature_kind(name).images_per_slice
     for start in range(0, len(split), step):
         rows = slice(start, start + step)
         result[rows] = module(torch.tensor(model_images(split, name, rows)) / 255).numpy()
@@ -77,25 +74,14 @@ def _extract(split: Split, name: str, module: Callable, size: int, task: str) ->
     return result
 
 
-def _fit_patches(dataset: Dataset) -> Work[FeatureMap]:
-    return FeatureMap.of("patches", (yield from fit_patches(dataset.train.inputs)))
-
-
-def _fit_resnet(dataset: Dataset) -> Work[FeatureMap]:
-    """Standardising takes a slow pass over the training images, so its result is kept as well."""
-    module = yield from fit_resnet()
-    task = "Extracting resnet18 from the train images"
-    raw = torch.from_numpy(
-        (yield from _extract(dataset.train, "resnet18", module.raw, module.size, task))
-    )
-    module.standardise_on(raw)
-    features = FeatureMap.of("resnet18", module)
-
-    def standardised() -> Work[Split]:
-        yield Progress(task, 1.0)
-        return Split(module.standardise(raw).numpy(), dataset.train.targets)
-
-    yield from once(dataset.cache, ("features", features.id, "train"), standardised)
+def _fit(dataset: Dataset, name: str) -> Work[FeatureMap]:
+    """Where fitting took a pass over all the training images, their features are cached too."""
+    module, rows = yield from implementation(name).fit(dataset.train)
+    features = FeatureMap(name, {key: each.numpy() for key, each in module.state_dict().items()})
+    if rows is not None:
+        remember(
+            dataset.cache, ("features", features.id, "train"), Split(rows, dataset.train.targets)
+        )
     return features
 
 

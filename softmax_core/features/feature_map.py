@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
+from softmax_core.features import feature_kind
 
-if TYPE_CHECKING:
-    from torch import nn
+
+def implementation(name: str) -> Any:
+    """The Python module that holds this kind's `Features` and `fit`."""
+    return import_module(f"softmax_core.features.{feature_kind(name).module}")
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureMap:
-    name: str  # "patches" or "resnet18": pixels need no map
-    state: Mapping[str, np.ndarray]
-
-    @classmethod
-    def of(cls, name: str, module: "nn.Module") -> "FeatureMap":
-        return cls(name, {key: value.numpy() for key, value in module.state_dict().items()})
+    name: str  # a key of FEATURE_KINDS
+    state: Mapping[str, np.ndarray]  # the keys are part of the model file format
 
     @cached_property
     def id(self) -> str:
@@ -31,10 +31,7 @@ class FeatureMap:
     def module(self) -> Any:
         import torch
 
-        from softmax_core.features.patches import PatchFeatures
-        from softmax_core.features.resnet import ResNetFeatures
-
-        module = {"patches": PatchFeatures, "resnet18": ResNetFeatures}[self.name]()
+        module = implementation(self.name).Features()
         try:
             module.load_state_dict({key: torch.tensor(value) for key, value in self.state.items()})
         except RuntimeError:

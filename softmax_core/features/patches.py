@@ -8,26 +8,26 @@ This is one layer of a convolutional network, but nothing in it is learned from 
 
 from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from softmax_core.data.dataset import Split
 from softmax_core.progress import Progress, Work
 
 FILTERS = 96
 PATCH_SIDE = 7
 CELL_SIDE = 4
-FAINT = 0.15  # a patch with less contrast than this is mostly noise, so it is not fully amplified
+MIN_CONTRAST = 0.15  # a fainter patch is mostly noise, so it is not fully amplified
 WHITENING_FLOOR = 0.002  # likewise for the patterns that hardly occur in the training patches
-MIN_SPREAD = 0.01  # and for a feature that hardly varies
+MIN_STD = 0.01  # and for a feature that hardly varies
 
 IMAGES_FOR_FILTERS = 256
 IMAGES_FOR_STATISTICS = 2048
 IMAGES_AT_ONCE = 8  # so few that their patches and matches stay in the processor's cache
 
 
-class PatchFeatures(nn.Module):
+class Features(nn.Module):
     """(N, 1, 28, 28) floats in [0, 1] -> (N, FILTERS * cells * cells), in that order."""
 
     cells: ClassVar[int] = 28 // CELL_SIDE
@@ -35,7 +35,7 @@ class PatchFeatures(nn.Module):
 
     filters: Tensor
     mean: Tensor
-    spread: Tensor
+    spread: Tensor  # the standard deviation, under its name in model files
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,12 +61,12 @@ def patches_of(images: Tensor) -> Tensor:
     """
     padded = functional.pad(images[:, 0], [PATCH_SIDE // 2] * 4)  # (N, 34, 34)
     patches = padded.unfold(1, PATCH_SIDE, 1).unfold(2, PATCH_SIDE, 1).flatten(3)  # (N, 28, 28, 49)
-    return functional.normalize(patches - patches.mean(3, keepdim=True), dim=3, eps=FAINT)
+    return functional.normalize(patches - patches.mean(3, keepdim=True), dim=3, eps=MIN_CONTRAST)
 
 
-def fit_patches(images: np.ndarray) -> Work[PatchFeatures]:
+def fit(train: Split) -> Work[tuple[Features, None]]:
     """Take filters and statistics from a sample of the uint8 (N, 1, 28, 28) training images."""
-    task = "Choosing patch filters"
+    images, task = train.inputs, "Choosing patch filters"
     yield Progress(task, 0)
     generator = torch.Generator().manual_seed(0)  # the same for every run, so runs share features
     rows = torch.randperm(len(images), generator=generator)[:IMAGES_FOR_STATISTICS]
@@ -74,7 +74,7 @@ def fit_patches(images: np.ndarray) -> Work[PatchFeatures]:
 
     patches = patches_of(sample[:IMAGES_FOR_FILTERS]).flatten(0, 2)  # (images * 784, 49)
     yield Progress(task, 0)
-    features = PatchFeatures()
+    features = Features()
     features.filters.copy_(_choose_filters(patches, generator))
 
     raw = torch.empty(len(sample), features.size)
@@ -83,8 +83,8 @@ def fit_patches(images: np.ndarray) -> Work[PatchFeatures]:
         few = slice(start, start + IMAGES_AT_ONCE)
         raw[few] = features.raw(sample[few])
     features.mean.copy_(raw.mean(0))
-    features.spread.copy_((raw - features.mean).square_().mean(0).sqrt().clamp(min=MIN_SPREAD))
-    return features
+    features.spread.copy_((raw - features.mean).square_().mean(0).sqrt().clamp(min=MIN_STD))
+    return features, None  # no features of the whole training set were needed
 
 
 def _choose_filters(patches: Tensor, generator: torch.Generator) -> Tensor:
@@ -95,6 +95,6 @@ def _choose_filters(patches: Tensor, generator: torch.Generator) -> Tensor:
     Zp · Zq = p · (covariance⁻¹ q), so the filter alone can carry the whitening of both.
     """
     covariance = patches.T @ patches / len(patches) + WHITENING_FLOOR * torch.eye(PATCH_SIDE**2)
-    odds = patches.norm(dim=1) + 1e-9  # flat patches are drawn only when there is nothing else
-    chosen = patches[torch.multinomial(odds, FILTERS, generator=generator)]  # (FILTERS, 49)
+    weights = patches.norm(dim=1) + 1e-9  # flat patches are drawn only when there is nothing else
+    chosen = patches[torch.multinomial(weights, FILTERS, generator=generator)]  # (FILTERS, 49)
     return functional.normalize(torch.linalg.solve(covariance, chosen.T).T, dim=1)

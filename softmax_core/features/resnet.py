@@ -3,28 +3,31 @@
 from collections import OrderedDict
 from typing import ClassVar, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from softmax_core.data.dataset import Split
+from softmax_core.features.extraction import extract
 from softmax_core.features.resnet_weights import fetch_weights
 from softmax_core.progress import Work
 
 SIDE = 224  # with the next two, what the network was trained on
 COLOUR_MEAN = (0.485, 0.456, 0.406)
-COLOUR_SPREAD = (0.229, 0.224, 0.225)
+COLOUR_STD = (0.229, 0.224, 0.225)
 
-MIN_SPREAD = 0.01
+MIN_STD = 0.01
 IMAGES_AT_ONCE = 4  # more are no faster on a CPU, and each takes about 10 MB
 
 
-class ResNetFeatures(nn.Module):
+class Features(nn.Module):
     """(N, 1 or 3, height, width) floats in [0, 1] -> (N, 512)."""
 
     size: ClassVar[int] = 512
 
     mean: Tensor
-    spread: Tensor
+    spread: Tensor  # the standard deviation, under its name in model files
 
     def __init__(self) -> None:
         from torchvision.models import resnet18
@@ -53,25 +56,30 @@ class ResNetFeatures(nn.Module):
     def standardise_on(self, raw: Tensor) -> None:
         """Take the statistics from the raw features of the training images.
 
-        All features share one spread. With one each, those that hardly respond to these photos
-        would be amplified into noise.
+        All features share one standard deviation. With one each, those that hardly respond to
+        these photos would be amplified into noise.
         """
         self.mean.copy_(raw.mean(0))
-        self.spread.copy_(raw.var(0, correction=0).mean().sqrt().clamp(min=MIN_SPREAD))
+        self.spread.copy_(raw.var(0, correction=0).mean().sqrt().clamp(min=MIN_STD))
 
     def _raw(self, images: Tensor) -> Tensor:
         if images.shape[2:] != (SIDE, SIDE):
             images = functional.interpolate(images, (SIDE, SIDE), mode="bilinear", antialias=True)
-        mean, spread = images.new_tensor([COLOUR_MEAN, COLOUR_SPREAD])[:, :, None, None]
-        images = (images - mean) / spread  # (N, 3, SIDE, SIDE): grey broadcasts to three channels
+        mean, std = images.new_tensor([COLOUR_MEAN, COLOUR_STD])[:, :, None, None]
+        images = (images - mean) / std  # (N, 3, SIDE, SIDE): grey broadcasts to three channels
         maps = self.backbone(images.contiguous(memory_format=torch.channels_last))  # (N, 512, 7, 7)
         # Unlike the plain mean, the root mean square lets a small detail such as a collar count.
         return maps.square().mean((2, 3)).sqrt()
 
 
-def fit_resnet() -> Work[ResNetFeatures]:
-    """The pretrained network. Call `standardise_on` once the training images have been through."""
+def fit(train: Split) -> Work[tuple[Features, np.ndarray]]:
+    """The pretrained network, standardised on the training images, and those images' features."""
     weights = yield from fetch_weights()
-    features = ResNetFeatures()
+    features = Features()
     features.backbone.load_state_dict({k: v for k, v in weights.items() if not k.startswith("fc.")})
-    return features
+    task = "Extracting resnet18 from the train images"
+    raw = torch.from_numpy(
+        (yield from extract(train, "resnet18", features.raw, features.size, task))
+    )
+    features.standardise_on(raw)
+    return features, features.standardise(raw).numpy()

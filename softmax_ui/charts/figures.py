@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from softmax_core.training.run import Row, Run
-from softmax_ui.widgets.browser import Figure
+
+Figure = dict[str, Any]  # Plotly's JSON form, which is far quicker to build than a graph object
 
 BLUE, ORANGE, GREEN, GREY = "#2E8BD0", "#E08A00", "#009E73", "#8C8C8C"
 PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", "#B3A700", GREY)  # after Okabe–Ito

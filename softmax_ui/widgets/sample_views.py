@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from softmax_core.analysis.explanations import explain
 from softmax_core.data.dataset import Dataset, Split
+from softmax_core.features import feature_kind
 from softmax_core.training.run import Run
 from softmax_ui.text import count
 from softmax_ui.widgets import markup, pictures
@@ -60,7 +61,7 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
         parts = "columns" if run.encoder else "features"
         shown = _push_bars(pushes, explanation.names)
     else:
-        parts = "pooled cells" if run.features else "pixels"
+        parts = f"{feature_kind(run.config.features).region}s"
         source = pictures.signed(pushes[np.newaxis])[0]
         shown = tag("figure.sl-pushes", tag("img", src=source, alt="The pushes as a picture"))
     sums = {

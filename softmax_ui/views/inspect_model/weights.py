@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from softmax_core.analysis.explanations import weight_maps
 from softmax_core.data.dataset import Dataset
+from softmax_core.features import feature_kind
 from softmax_core.training.run import Run
 from softmax_ui.text import plain
 from softmax_ui.widgets import browser, markup, pictures, sample_views
@@ -13,11 +14,6 @@ from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import EvaluatedRun
 
 MAX_CLASSES, MAX_FEATURES = 20, 12
-LEGENDS = {
-    "pixels": "a bright pixel counts for it where blue, and against it where orange.",
-    "patches": "the bluer a pooled cell, the more its filters count, for or against.",
-    "resnet18": "a mark for each of ResNet's 512 features, blue for it and orange against.",
-}
 
 
 def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
@@ -39,14 +35,13 @@ def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Mark
         )
     sources = _pictures(run.snapshots[snapshot].weight[:MAX_CLASSES], run.config.features)
     images = (tag("img", src=source, alt="") for source in sources)
-    return markup.strip(
-        f"Each class's weights: {LEGENDS[run.config.features]}{more}", images, classes
-    )
+    legend = feature_kind(run.config.features).legend
+    return markup.strip(f"Each class's weights: {legend}{more}", images, classes)
 
 
 def _pictures(weights: np.ndarray, features: str) -> list[str]:
     maps = weight_maps(weights, features)
-    if features == "patches":  # these are sizes, so from zero every cell would look the same blue
+    if maps.size < weights.size:  # pooled sizes: from zero, every cell would look the same blue
         maps = maps - maps.min(axis=(1, 2), keepdims=True)
     return pictures.signed(maps)
 
@@ -95,7 +90,7 @@ def show(evaluated: EvaluatedRun) -> None:
     options: dict = {"options": range(len(classes)), "format_func": classes.__getitem__}
     a = left.selectbox("Class", index=a, help="The class to look at.", **options)
     b = left.selectbox("Against", index=b, help="Its weights are subtracted.", **options)
-    if run.config.features == "patches":
+    if run.features and run.weight.shape[1] > np.prod(feature_kind(run.config.features).grid):
         legend = "The bluer a cell, the more it matters to the choice."
     else:
         signs = ("Blue", "orange") if dataset.is_images else ("Plus", "minus")

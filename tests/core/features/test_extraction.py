@@ -76,6 +76,11 @@ def test_the_oldest_features_make_room_for_new_ones(sample, monkeypatch):
     assert [bool(data.cache) for data in sets] == [False, True, True]
 
 
+def test_an_unknown_name_is_refused(sample):
+    with pytest.raises(LabError, match="one of pixels, patches, resnet18, not 'resnet50'"):
+        finish(featured(sample, "resnet50"))
+
+
 def test_features_are_only_for_images():
     with pytest.raises(LabError, match="only for images"):
         train(random_data(), TrainConfig(features="patches"))

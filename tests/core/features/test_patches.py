@@ -3,8 +3,9 @@ import pytest
 import safetensors.torch
 import torch
 
+from softmax_core import Split
 from softmax_core.features import patches
-from softmax_core.features.patches import FILTERS, PatchFeatures, fit_patches
+from softmax_core.features.patches import FILTERS, Features
 from softmax_core.progress import finish
 
 
@@ -16,9 +17,13 @@ def floats(images):
     return torch.from_numpy(images) / 255
 
 
+def fit(images):
+    return patches.fit(Split(images, np.zeros(len(images))))
+
+
 @pytest.fixture(scope="module")
 def features():
-    return finish(fit_patches(noise(100)))
+    return finish(fit(noise(100)))[0]
 
 
 def test_training_features_are_standardised(features):
@@ -56,7 +61,7 @@ def test_contrast_does_not_matter(features):
 
 
 def test_a_model_file_restores_the_features(features):
-    restored = PatchFeatures()
+    restored = Features()
     restored.load_state_dict(safetensors.torch.load(safetensors.torch.save(features.state_dict())))
     images = floats(noise(3, seed=1))
     assert torch.equal(restored(images), features(images))
@@ -65,13 +70,13 @@ def test_a_model_file_restores_the_features(features):
 
 def test_fitting_neither_uses_nor_moves_the_global_seed(features):
     state = torch.manual_seed(123).get_state()
-    assert torch.equal(finish(fit_patches(noise(100))).filters, features.filters)
+    assert torch.equal(finish(fit(noise(100)))[0].filters, features.filters)
     assert torch.equal(torch.get_rng_state(), state)
 
 
 def test_fitting_reports_progress_and_stops_at_a_bounded_sample(monkeypatch):
     monkeypatch.setattr(patches, "IMAGES_FOR_STATISTICS", 64)
-    few, many = ([step.fraction for step in fit_patches(noise(count))] for count in (64, 640))
+    few, many = ([step.fraction for step in fit(noise(count))] for count in (64, 640))
     assert few == many == sorted(many)
     assert 0.5 < many[-1] <= 1
 
@@ -79,13 +84,13 @@ def test_fitting_reports_progress_and_stops_at_a_bounded_sample(monkeypatch):
 def test_flat_patches_do_not_become_filters():
     images = np.zeros((20, 1, 28, 28), np.uint8)
     images[:, :, 10:12, 10:12] = noise(20)[:, :, :2, :2]
-    assert finish(fit_patches(images)).filters.norm(dim=1).min() > 0.99
+    assert finish(fit(images))[0].filters.norm(dim=1).min() > 0.99
 
 
 @pytest.mark.parametrize("images", [noise(1), noise(20), noise(20) * 0, noise(20) | 255])
 def test_few_or_blank_images_give_bounded_features(images):
-    values = finish(fit_patches(images))(floats(noise(5, seed=1)))
-    assert values.abs().max() <= 1 / patches.MIN_SPREAD
+    values = finish(fit(images))[0](floats(noise(5, seed=1)))
+    assert values.abs().max() <= 1 / patches.MIN_STD
 
 
 def test_a_linear_model_learns_textures_that_it_cannot_learn_from_pixels():
@@ -101,4 +106,4 @@ def test_a_linear_model_learns_textures_that_it_cannot_learn_from_pixels():
         return ((inputs[200:] @ weights).sign() == signs[200:]).float().mean()
 
     assert accuracy(floats(images).flatten(1)) < 0.8
-    assert accuracy(finish(fit_patches(images[:200]))(floats(images))) > 0.98
+    assert accuracy(finish(fit(images[:200]))[0](floats(images))) > 0.98

@@ -1,19 +1,21 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
 from torchvision.models import resnet18
 from torchvision.transforms.functional import normalize
 
-from softmax_core import download
+from softmax_core import Split, download
 from softmax_core.errors import LabError
 from softmax_core.features import resnet_weights
-from softmax_core.features.resnet import ResNetFeatures, fit_resnet
+from softmax_core.features.resnet import Features, fit
 from softmax_core.features.resnet_weights import fetch_weights
 from softmax_core.progress import finish
 
+BLANK = Split(np.zeros((2, 1, 28, 28), np.uint8), np.zeros(2))
 SMALL_FILE = safetensors.torch.save({"weight": torch.arange(50_000.0)})
 
 
@@ -30,7 +32,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def features():
     torch.manual_seed(0)
-    return ResNetFeatures()
+    return Features()
 
 
 @pytest.fixture
@@ -73,7 +75,7 @@ def test_grey_is_three_equal_channels(features):
 def test_standardised_features_survive_a_model_file(features):
     images = noise(3, 3, 32, 32) * torch.tensor([0.1, 0.5, 1]).view(3, 1, 1, 1)
     features.standardise_on(features.raw(images))
-    restored = ResNetFeatures()
+    restored = Features()
     restored.load_state_dict(safetensors.torch.load(safetensors.torch.save(features.state_dict())))
     values = restored(images)
     assert values.mean(0).abs().max() < 1e-3
@@ -108,7 +110,7 @@ def test_weights_are_downloaded_once_and_again_if_cut_short(hub, home):
 def test_a_failed_download_offers_the_other_features_and_keeps_nothing(hub, home, reply, cause):
     hub.append(reply)
     with pytest.raises(LabError, match=f"{cause}.*pixels or patches"):
-        finish(fit_resnet())
+        finish(fit(BLANK))
     assert not list(home.iterdir())
 
 
@@ -117,12 +119,12 @@ def test_a_silent_server_is_given_up(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as idle:
         monkeypatch.setattr(resnet_weights, "URL", f"http://127.0.0.1:{idle.server_port}/")
         with pytest.raises(LabError, match=r"timed out.*offline"):
-            finish(fit_resnet())
+            finish(fit(BLANK))
 
 
 def test_pretrained_features_agree_with_torchvision():
     try:
-        features = finish(fit_resnet())
+        features, _ = finish(fit(BLANK))
     except LabError as error:
         pytest.skip(str(error))
     reference, maps = resnet18().eval(), []
