@@ -20,9 +20,9 @@ from starlette.routing import Route
 from softmax_core.files import data_folder
 from softmax_ui.server import warm_up
 from softmax_ui.server.builtin_data import BuiltinData
-from softmax_ui.server.guard import Guard, is_loopback, is_shared
+from softmax_ui.server.guard import Guard, is_loopback
 from softmax_ui.server.scheduler import Scheduler
-from softmax_ui.server.visitors import Visitors, lower_limits
+from softmax_ui.server.visitors import Visitors
 from softmax_ui.server.workspace import Workspace
 
 TIDY_SECONDS = 30
@@ -30,10 +30,8 @@ TIDY_SECONDS = 30
 
 class Services:
     def __init__(self) -> None:
-        self.scheduler = Scheduler(
-            low_priority=is_shared()
-        )  # in a crowd, pages come before training
-        self.library = BuiltinData()
+        self.scheduler = Scheduler()
+        self.builtin = BuiltinData()
         self.owner = Workspace(self.scheduler, data_folder())
         self.visitors = Visitors(self.scheduler, data_folder() / "visitors")
 
@@ -59,9 +57,7 @@ def services() -> Services:
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
     running = services()
-    warm_up.before_visitors(running.library, _plotly_script)
-    if is_shared():
-        lower_limits()
+    warm_up.before_visitors(running.builtin, _plotly_script)
     if not st.get_option("server.headless"):  # Streamlit opens a browser only for plain scripts
         address = st.get_option("server.address")
         host = address if is_loopback(address) and ":" not in address else "localhost"

@@ -1,4 +1,4 @@
-"""The door: it decides who may come in and whose workspace they get, for every route alike."""
+"""Middleware for every route: it refuses foreign requests, and names the visitor of the rest."""
 
 import ipaddress
 import os
@@ -34,10 +34,12 @@ def is_loopback(host: str | None) -> bool:
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def is_shared() -> bool:
-    """By how the server was started. Nothing in a request can change it."""
+def is_shared(scope: Scope) -> bool:
+    """Decided by how the server was started. Nothing in a request can change it."""
     asked = os.environ.get("SOFTMAX_LAB_SHARED", "").lower() not in ("", "0", "false", "no", "off")
-    return asked or not is_loopback(st.get_option("server.address"))
+    # Another server, such as uvicorn, may have bound a socket that Streamlit knows nothing of.
+    addresses = st.get_option("server.address"), (scope.get("server") or [None])[0]
+    return asked or not all(map(is_loopback, addresses))
 
 
 class Guard:
@@ -47,9 +49,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        request = HTTPConnection(scope)
-        # Another server, such as uvicorn, may have bound a socket that Streamlit knows nothing of.
-        shared = is_shared() or not is_loopback((scope.get("server") or [None])[0])
+        request, shared = HTTPConnection(scope), is_shared(scope)
         if refusal := _refusal(request, shared):
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close", "code": 1008})

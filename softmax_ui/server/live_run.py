@@ -33,6 +33,7 @@ class LiveRun(Job[Run]):
         self.seconds = seconds  # the pace: 0 is full speed
         self.on_end = on_end
         self.large = dataset.train.inputs.size > 1_000_000 or config.features != "pixels"
+        self.previous: Run | None = None  # the run that this one replaced
         self.paused = False
         self._stopping = False
         self._steps_asked = self._steps_given = 0

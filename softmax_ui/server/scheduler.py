@@ -15,6 +15,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
+from cachetools import LRUCache
+
 from softmax_core.engines.cores import CORES, Worker
 from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
@@ -38,6 +40,9 @@ class Job(Generic[T]):
     def cancel(self) -> None:
         self._cancelled = True
         self.wake()
+
+    def stop(self) -> None:
+        self.cancel()
 
     def wake(self) -> None:
         if self.scheduler:
@@ -69,14 +74,17 @@ class Job(Generic[T]):
         return 0.0
 
 
-class Scheduler:
-    def __init__(self, threads: int = CORES + 1, low_priority: bool = False) -> None:
-        """No owner gets the last thread, so a slice that cannot be short never stalls the rest.
+class JobCache(LRUCache):
+    def popitem(self) -> tuple:
+        key, job = super().popitem()
+        job.stop()  # nobody could reach its result any more
+        return key, job
 
-        `low_priority` threads give way to all others, where the system allows it.
-        """
-        self._low_priority = low_priority
-        self._most_each = max(1, threads - 1)
+
+class Scheduler:
+    def __init__(self, threads: int = CORES + 1) -> None:
+        """No owner gets the last thread, so a slice that cannot be short never stalls the rest."""
+        self._max_each = max(1, threads - 1)
         self._running: Counter[object] = Counter()
         self._changed = threading.Condition()
         self._waiting: dict[Job, object] = {}  # each job and its owner, longest waiting first
@@ -122,12 +130,13 @@ class Scheduler:
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
 
-    def _serve(self) -> None:
-        if (
-            self._low_priority and sys.platform == "linux"
-        ):  # elsewhere, priority is for whole processes
+    def lower_priority(self) -> None:
+        """Let the workers give way to all other threads, on Linux: elsewhere it is per process."""
+        for thread in self._threads if sys.platform == "linux" else []:
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 12)
+                os.setpriority(os.PRIO_PROCESS, thread.native_id or 0, 12)
+
+    def _serve(self) -> None:
         while self._serve_one():
             pass
 
@@ -157,7 +166,7 @@ class Scheduler:
         while not self._closed:
             now = time.monotonic()
             free = [
-                j for j, owner in self._waiting.items() if self._running[owner] < self._most_each
+                j for j, owner in self._waiting.items() if self._running[owner] < self._max_each
             ]
             if ready := [job for job in free if job.due <= now]:
                 return min(ready, key=lambda job: self._last_turn.get(self._waiting[job], -1))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
+from softmax_core.limits import Limits
 from softmax_ui.server.scheduler import Scheduler
 from softmax_ui.server.workspace import Workspace
 
@@ -16,6 +17,16 @@ MAX_VISITORS = 150
 MAX_BYTES = 300_000_000  # on disk, for each visitor
 AWAY_SECONDS = 5 * 60  # then their runs are stopped and saved, and their memory is released
 KEPT_SECONDS = 7 * 24 * 3600  # then their folder is deleted
+# Many people's files must fit in one laptop, so visitors may bring only smaller ones.
+LIMITS = Limits(
+    table_bytes=150_000_000,
+    cells=10_000_000,
+    features=1_000,
+    workbook_bytes=50_000_000,
+    workbook_cells=2_000_000,
+    images=5_000,
+    image_bytes=50_000_000,
+)
 
 
 class Visitors:
@@ -37,7 +48,9 @@ class Visitors:
                     raise LabError(
                         f"The lab is full, with {MAX_VISITORS} visitors. Try again soon."
                     )
-                self.workspaces[token] = Workspace(self._scheduler, self._home(token), MAX_BYTES)
+                self._scheduler.lower_priority()  # in a crowd, pages come before training
+                home = self._home(token)
+                self.workspaces[token] = Workspace(self._scheduler, home, LIMITS, MAX_BYTES)
             self._last_seen[token] = time.time()
             return self.workspaces[token]
 
@@ -72,13 +85,3 @@ class Visitors:
 
     def _home(self, token: str) -> Path:
         return self._folder / digest(token)[:32]
-
-
-def lower_limits() -> None:
-    """Many people's files must fit in one laptop, so a shared server takes smaller ones."""
-    from softmax_core.data.images import image_folders
-    from softmax_core.data.tables import limits
-
-    limits.MAX_BYTES, limits.MAX_CELLS, limits.MAX_FEATURES = 150_000_000, 10_000_000, 1_000
-    limits.MAX_WORKBOOK_BYTES, limits.MAX_WORKBOOK_CELLS = 50_000_000, 2_000_000
-    image_folders.MAX_IMAGES, image_folders.MAX_IMAGE_BYTES = 5_000, 50_000_000

@@ -10,11 +10,11 @@ from softmax_core.data.builtin.mnist import FULL
 from softmax_ui.server.builtin_data import BuiltinData
 
 
-def before_visitors(library: BuiltinData, also: Callable[[], object]) -> None:
+def before_visitors(builtin: BuiltinData, also: Callable[[], object]) -> None:
     """While the browser loads the app. None of this holds Python's lock for long."""
 
     def load() -> None:
-        if dataset := library.find(FULL):
+        if dataset := builtin.find(FULL):
             _ = dataset.fingerprint
         also()
 

@@ -23,9 +23,12 @@ from softmax_ui.server.guard import OWNER, SHARED_UPLOAD_MB, VISITOR_HEADER
 from softmax_ui.server.live_run import LiveRun
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state.url_state import UrlState
-from softmax_ui.widgets import downloads
 
 RUN = Setting("Model", "", "The run to look at: the latest on this data set, or a saved one.")
+
+
+class NotDownloaded(Exception):
+    """The data set of these settings is not here yet, so its download is shown instead."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class PageContext:
 
 
 def _visitor() -> str:
-    return st.context.headers.get(VISITOR_HEADER, OWNER)
+    if visitor := st.context.headers.get(VISITOR_HEADER):
+        return visitor
+    raise LabError("This page was opened without the app. Start it with `streamlit run app.py`.")
 
 
 def workspace() -> Workspace:
@@ -102,11 +107,10 @@ def find_dataset(name: str) -> Dataset | None:
         return st.session_state["synthetic"]
     if name not in TITLES:
         raise LabError("This model's data set is not one that the app knows.")
-    return services().library.get(name)
+    return services().builtin.get(name)
 
 
 def open_page() -> PageContext:
-    """Stops the page, saying why, if the data set that was asked for is not here yet."""
     if "settings" not in st.session_state and st.query_params.get("data") in data_titles(False):
         st.switch_page("pages/regression.py", query_params=st.query_params.to_dict())
     choices = settings()
@@ -115,8 +119,7 @@ def open_page() -> PageContext:
     dataset = _chosen_dataset(choices, choices["data"])
     if dataset is None:
         choices.publish()
-        downloads.waiting_room(choices)
-        st.stop()
+        raise NotDownloaded(choices)
     return context_for(dataset, choices)
 
 

@@ -12,12 +12,12 @@ from softmax_ui.widgets.progress import watch
 
 
 def waiting_room(choices: UrlState) -> None:
-    name, library = choices["data"], services().library
+    name, builtin = choices["data"], services().builtin
     st.title(TITLES[name])
-    download = library.downloads[name]
+    download = builtin.downloads[name]
     if download.error:
         st.error(plain(download.error))
-        st.button("Try again", on_click=library.retry, args=(name,), type="primary")
+        st.button("Try again", on_click=builtin.retry, args=(name,), type="primary")
     else:
         st.write("This data set is not on this machine yet. It is downloaded once, and kept.")
         watch(download)
@@ -26,17 +26,17 @@ def waiting_room(choices: UrlState) -> None:
 
 def sample_notice(choices: UrlState) -> None:
     """The sample must never pass for the full set."""
-    library = services().library
+    builtin = services().builtin
     if choices["data"] != SAMPLE:
         return
-    if library.get(FULL):
+    if builtin.get(FULL):
         use_full = partial(choices.set, data=FULL)
         label = "This is the sample. Use the full set"
         st.button(label, on_click=use_full, type="tertiary", icon=":material/database:")
-    elif error := library.downloads[FULL].error:
+    elif error := builtin.downloads[FULL].error:
         with st.expander("This is the sample. Get the full set"):
             st.caption(plain(error))
-            st.button("Try again", on_click=library.retry, args=(FULL,))
+            st.button("Try again", on_click=builtin.retry, args=(FULL,))
     else:
         st.caption("This is the sample. The full set is on its way.")
-        watch(library.downloads[FULL], every=1)
+        watch(builtin.downloads[FULL], every=1)

@@ -32,9 +32,9 @@ def show(context: PageContext, draw: Callable[[Run | None, Run | None], None]) -
                 st.error(plain(live.error))
             elif run and run.warning:
                 st.warning(run.warning, icon=":material/warning:")
-            if run and run.status != "running" and run.id in context.workspace.save_errors:
+            if run and run.status != "running" and context.workspace.save_error(run.id):
                 save_export.save_trouble(context.workspace, run.id)
-        draw(run, context.workspace.previous.get(context.dataset.name))
+        draw(run, live.previous if live else None)
 
     preparing = bool(live and live.preparing)
 

@@ -131,7 +131,7 @@ def evaluate(workspace: Workspace, run: Run) -> EvaluatedRun:
     """Stops the page while the test set's features are extracted, or if the data is not here."""
     dataset = dataset_if_here(run)
     if dataset is None:
-        download = services().library.downloads.get(run.data)
+        download = services().builtin.downloads.get(run.data)
         if download and not download.done:
             progress.watch(download)
             st.stop()

@@ -15,7 +15,7 @@ INSTANT = Setting("Instant", False, "Train at full speed, and again whenever a s
 
 
 class RunControls:
-    """Making one starts the run that Instant mode asks for. `buttons` may be drawn later."""
+    """The constructor starts the run that Instant mode asks for. Draw `buttons` later."""
 
     def __init__(self, context: PageContext) -> None:
         self.context, self.mode = context, UrlState("mode", {"instant": INSTANT})

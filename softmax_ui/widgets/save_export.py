@@ -26,7 +26,7 @@ def keep_button(workspace: Workspace, run: Run) -> None:
 
 
 def save_trouble(workspace: Workspace, key: str = "") -> None:
-    for message in dict.fromkeys([workspace.save_errors.get(key), workspace.runs.notice]):
+    for message in dict.fromkeys([workspace.save_error(key), workspace.runs.notice]):
         if message:
             st.warning(plain(message), icon=":material/save:")
 

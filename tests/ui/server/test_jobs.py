@@ -50,7 +50,7 @@ def test_asking_twice_starts_one_run_and_new_settings_replace_it(scheduler):
     second = workspace.train(data, TrainConfig(lr=0.5))
     assert first.wait(PATIENCE) and second.wait(PATIENCE)
     assert (first.result.status, second.result.status) == ("stopped", "finished")
-    assert workspace.previous[data.name].steps == 1
+    assert second.previous.steps == 1
 
 
 def test_a_run_is_preparing_only_while_its_own_start_is_slow(monkeypatch, scheduler):

@@ -7,7 +7,8 @@ from softmax_core import LabError, TrainConfig, load_dataset, train
 from softmax_core.data.images import image_folders
 from softmax_core.data.tables import limits, read_table
 from softmax_ui.server import visitors as module
-from softmax_ui.server.visitors import AWAY_SECONDS, KEPT_SECONDS, Visitors, lower_limits
+from softmax_ui.server.visitors import AWAY_SECONDS, KEPT_SECONDS, Visitors
+from softmax_core.limits import DEFAULT_LIMITS
 from tests.support import random_data
 
 
@@ -87,10 +88,5 @@ def test_a_full_lab_makes_room_only_at_the_cost_of_the_absent(visitors, monkeypa
     assert list(visitors.workspaces) == ["ann", "cat"]
 
 
-def test_a_shared_server_takes_smaller_tables(monkeypatch):
-    for owner in (limits, image_folders):
-        for name in (name for name in dir(owner) if name.startswith("MAX_")):
-            monkeypatch.setattr(owner, name, getattr(owner, name))  # to be put back afterwards
-    lower_limits()
-    with pytest.raises(LabError, match="10,000,000 cells"):
-        read_table((b"1," * 99 + b"1\n") * 100_001, "large.csv")
+def test_visitors_have_lower_limits_than_the_owner(visitors):
+    assert visitors.workspace("ann").limits.cells < DEFAULT_LIMITS.cells

@@ -51,7 +51,7 @@ def test_a_run_replaced_midway_is_saved_as_stopped(space):
     first = one_step_in(space, data)
     space.train(data, TrainConfig(lr=0.5), paused=True)
     assert space.runs.entry(finished(first).id).status == "stopped"
-    assert space.previous[data.name].steps == 1
+    assert space.live[data.name].previous.steps == 1
 
 
 def test_a_run_that_took_no_step_is_not_saved(space):
@@ -72,12 +72,12 @@ def test_a_run_that_cannot_be_saved_stays_usable_and_says_so(space, tmp_path):
     data = random_data()
     run = finished(space.train(data, QUICK, keep=True))
     space.train(data, TrainConfig(lr=0.5), paused=True)
-    assert "could not be saved" in space.save_errors[run.id]
+    assert "could not be saved" in space.save_error(run.id)
     assert space.unsaved() == [run] and space.find_run(run.id) is run
 
     (tmp_path / "space").unlink()
     space.keep(run)
-    assert not space.save_errors and space.unsaved() == []
+    assert not space.save_error(run.id) and space.unsaved() == []
 
 
 def test_browsing_other_runs_does_not_push_out_one_that_could_not_be_saved(space, tmp_path):
@@ -86,15 +86,15 @@ def test_browsing_other_runs_does_not_push_out_one_that_could_not_be_saved(space
     run = train(data, QUICK)
     space.keep(run)
     for seed in range(1, module.MAX_OPEN_RUNS + 2):
-        space.hold(train(data, TrainConfig(epochs=1, seed=seed)))
-    assert space.unsaved() == [run] and space.find_run(run.id) is run
+        space.find_run(finished(space.train(data, TrainConfig(epochs=1, seed=seed))).id)
+    assert run in space.unsaved() and space.find_run(run.id) is run
 
 
 def test_a_run_that_could_not_be_saved_can_be_deleted(space, tmp_path):
     (tmp_path / "space").touch()
     space.keep(run := train(random_data(), QUICK))
     space.delete_run(run.id)
-    assert space.unsaved() == [] and not space.save_errors and space.find_run(run.id) is None
+    assert space.unsaved() == [] and not space.save_error(run.id) and space.find_run(run.id) is None
 
 
 def test_a_run_deleted_while_a_page_holds_it_is_not_found_again(space):
@@ -108,7 +108,7 @@ def test_a_change_of_data_set_mid_run_disturbs_neither_run(space, fruit_csv):
     first, second = random_data(), load_dataset(fruit_csv)
     waiting = one_step_in(space, first)
     assert same_run(finished(space.train(second, QUICK)), train(second, QUICK))
-    assert space.live[first.name] is waiting and not space.previous
+    assert space.live[first.name] is waiting and not space.live[second.name].previous
     waiting.resume()
     assert same_run(finished(waiting), train(first, QUICK))
 
@@ -129,10 +129,10 @@ def test_deleting_a_data_set_stops_its_work_and_keeps_its_runs(space, fruit_csv)
 def test_past_its_quota_a_data_set_is_usable_but_not_kept(scheduler, tmp_path, fruit_csv):
     space = Workspace(scheduler, tmp_path / "space", max_bytes=1000)
     space.add_dataset(data := load_dataset(fruit_csv))
-    assert "Delete some" in space.save_errors[data.name] and not (tmp_path / "space").exists()
+    assert "Delete some" in space.save_error(data.name) and not (tmp_path / "space").exists()
     assert space.upload(data.name) is data and [u.name for u in space.uploads()] == [data.name]
     space.delete_dataset(data.name)
-    assert not space.uploads() and not space.save_errors
+    assert not space.uploads() and not space.save_error(data.name)
 
 
 def test_past_its_quota_a_run_is_not_saved(scheduler, tmp_path):
@@ -140,11 +140,12 @@ def test_past_its_quota_a_run_is_not_saved(scheduler, tmp_path):
     first, second = (train(random_data(), TrainConfig(seed=seed)) for seed in range(2))
     for run in (first, second, first):
         space.keep(run)
-    assert space.unsaved() == [second] and list(space.save_errors) == [second.id]
+    assert space.unsaved() == [second] and space.save_error(second.id)
 
 
-def test_background_work_starts_once_and_the_least_recent_is_dropped(space, monkeypatch):
+def test_background_work_starts_once_and_the_least_recent_is_dropped(scheduler, tmp_path, monkeypatch):
     monkeypatch.setattr(module, "MAX_RESULTS", 2)
+    space = Workspace(scheduler, tmp_path)
     first, second = space.compute("a", endless), space.compute("b", endless)
     assert space.compute("a", endless) is first
     space.compute("c", endless)
