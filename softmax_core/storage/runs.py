@@ -53,7 +53,7 @@ class Entry(NamedTuple):
     def of(cls, run: Run, name: str = "", saved: float = 0) -> "Entry":
         status = "unstable" if run.unstable and run.status != "diverged" else run.status
         about = run.data, run.title, len(run.classes), status, run.n_test, run.test
-        return cls(run.id, _tidy(name) or run.default_name, saved, *about)
+        return cls(run.id, _clean_name(name) or run.default_name, saved, *about)
 
 
 class RunStore:
@@ -116,10 +116,10 @@ class RunStore:
         return sum(n for (n,) in self._read(f"SELECT count(*) FROM runs {where}", values))
 
     def rename(self, id: str, name: str) -> None:
-        if not _tidy(name):
+        if not _clean_name(name):
             raise LabError("A run needs a name. Type one.")
         with self._connection("The run could not be renamed") as db:
-            db.execute("UPDATE runs SET name = ? WHERE id = ?", (_tidy(name), id))
+            db.execute("UPDATE runs SET name = ? WHERE id = ?", (_clean_name(name), id))
 
     def delete(self, id: str) -> None:
         with self._connection("The run could not be deleted") as db:
@@ -194,5 +194,5 @@ def _has_words(text: str, search: str) -> bool:
     return all(word in text for word in search.casefold().split())
 
 
-def _tidy(name: str) -> str:
+def _clean_name(name: str) -> str:
     return " ".join(name.split())[:MAX_NAME]

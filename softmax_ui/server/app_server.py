@@ -36,8 +36,8 @@ class Services:
         self.visitors = Visitors(self.scheduler, data_folder() / "visitors")
 
     @property
-    def crowd(self) -> int:
-        """How many visitors may be polling soon. In a class, when a few start, all are about to."""
+    def expected_pollers(self) -> int:
+        """In a class, when a few visitors start a run, all are about to."""
         load = self.scheduler.load
         return load if load < 3 else max(load, self.visitors.present)
 
@@ -64,12 +64,12 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
         url = f"http://{host}:{st.get_option('server.port')}{_base_path()}"
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
-    async def keep_tidy() -> None:
+    async def tidy_regularly() -> None:
         while True:
             await asyncio.to_thread(running.visitors.tidy)
             await asyncio.sleep(TIDY_SECONDS)
 
-    tidying = asyncio.create_task(keep_tidy())
+    tidying = asyncio.create_task(tidy_regularly())
     yield
     tidying.cancel()
     running.close()

@@ -14,12 +14,12 @@ WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
 FIRST_STEPS = 8
 PAUSE_FOR_PAGE = 0.03  # seconds after those steps, so that a core is free to show them
 QUICK_RUN = 0.65  # seconds: in a run this short, drawing the middle would only delay the end
-LONGEST_START = 0.3  # seconds, when nothing is left to prepare
-LONGEST_SILENCE = 0.09  # seconds: a slow run shows where it is between points too
+MAX_START_TIME = 0.3  # seconds, when nothing is left to prepare
+MAX_UPDATE_GAP = 0.09  # seconds: a slow run shows where it is between points too
 
 
 class LiveRun(Job[Run]):
-    """`result` is always the run so far. Any thread may give commands: they only leave a note."""
+    """`result` is always the run so far. Commands only set flags, so any thread may give them."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class LiveRun(Job[Run]):
     @property
     def preparing(self) -> bool:
         """Held up by first-time work: loading torch, compiling, or extracting features."""
-        return self.result is None and time.monotonic() - self._first_turn > LONGEST_START
+        return self.result is None and time.monotonic() - self._first_turn > MAX_START_TIME
 
     def pause(self) -> None:
         self.paused = True
@@ -123,7 +123,7 @@ class LiveRun(Job[Run]):
                 # The first slice is short too, to have something to show at once.
                 trainer.advance(1 if owed else None if before else FIRST_STEPS)
             now = time.monotonic()
-            news = trainer.scores["epoch"] > run.scores["epoch"] or now - shown_at > LONGEST_SILENCE
+            news = trainer.scores["epoch"] > run.scores["epoch"] or now - shown_at > MAX_UPDATE_GAP
             if (
                 trainer.steps > run.steps
                 and trainer.status == "running"

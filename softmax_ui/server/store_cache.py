@@ -21,10 +21,11 @@ class StoreCache(Generic[T]):
     def get(self, key: str, load: Callable[[str], T]) -> T:
         with self._lock:
             value = self._unsaved[key][0] if key in self._unsaved else self._used.get(key)
-        if value := value or load(key):
+        found = value or load(key)
+        if found:
             with self._lock:
-                self._used[key] = value
-        return value
+                self._used[key] = found
+        return found
 
     def save(self, key: str, value: T, write: Callable[[], None]) -> None:
         """If `write` fails, the value stays usable and `error` says why it is not on disk."""

@@ -1,4 +1,4 @@
-"""A shared server's workspaces: one for each visitor, held in memory only while they are about."""
+"""A shared server's workspaces: one for each visitor, held in memory only while they are connected."""
 
 import shutil
 import threading

@@ -11,7 +11,7 @@ from softmax_ui.server.builtin_data import BuiltinData
 
 
 def before_visitors(builtin: BuiltinData, also: Callable[[], object]) -> None:
-    """While the browser loads the app. None of this holds Python's lock for long."""
+    """While the browser loads the app. None of this holds the GIL for long."""
 
     def load() -> None:
         if dataset := builtin.find(FULL):
@@ -26,7 +26,7 @@ def after_first_page() -> None:
     """Load torch and the kernel while the first visitor is still reading."""
 
     def load() -> None:
-        gc.disable()  # all of this is here to stay, and looking for garbage in it is slow
+        gc.disable()  # these imports make no garbage, and searching them for it is slow
         try:
             import_module("softmax_core.training.trainer")
             import_module("softmax_core.engines.fused.kernel").compile_for_pixels()

@@ -30,7 +30,11 @@ MAX_LIVE, MAX_RESULTS, MAX_OPEN_RUNS, MAX_OPEN_DATASETS = 6, 16, 12, 2
 
 class Workspace:
     def __init__(
-        self, scheduler: Scheduler, folder: Path, limits: Limits = DEFAULT_LIMITS, max_bytes: int = 0
+        self,
+        scheduler: Scheduler,
+        folder: Path,
+        limits: Limits = DEFAULT_LIMITS,
+        max_bytes: int = 0,
     ) -> None:
         """`max_bytes` bounds what is kept in the folder, unless it is 0."""
         self._scheduler, self._folder, self._max_bytes = scheduler, folder, max_bytes

@@ -15,7 +15,7 @@ from softmax_ui.text import count, plain, setting_text
 _serial = itertools.count()
 
 
-def showing(name: str, value: Any, labels: tuple, on_change: Callable[[Any], None]) -> dict:
+def widget_binding(name: str, value: Any, labels: tuple, on_change: Callable[[Any], None]) -> dict:
     """The key and callback of a widget that must show this value, and report only real changes.
 
     A widget is replaced rather than set: a poll already on its way would set it back, and pass for
@@ -95,7 +95,7 @@ class UrlState:
             if then:
                 then()
 
-        options |= showing(f"{self.group}-{name}", value, labels, changed)
+        options |= widget_binding(f"{self.group}-{name}", value, labels, changed)
         kind(setting.label, help=setting.help, **options)
 
     def control(
@@ -109,8 +109,8 @@ class UrlState:
         elif setting.choices:
             self.widget(st.selectbox, name, value, **{"options": setting.choices, **options})
         elif setting.stops:
-            rests = sorted({*(stops or setting.stops), value})
-            options = {"options": rests, "format_func": setting_text, **options}
+            positions = sorted({*(stops or setting.stops), value})
+            options = {"options": positions, "format_func": setting_text, **options}
             self.widget(st.select_slider, name, value, **options)
         else:
             low, high = map(type(setting.default), setting.limits)

@@ -8,10 +8,10 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
+from softmax_ui.charts.figures import Figure
 from softmax_ui.server.app_server import plotly_url
 
 WEB = Path(__file__).parents[1] / "web"
-Figure = dict[str, Any]  # Plotly's JSON form: building a graph object would take longer than a poll
 
 
 @cache

@@ -8,12 +8,13 @@ import streamlit as st
 
 from softmax_core.analysis.metrics import baseline
 from softmax_core.data.builtin.mnist import TITLES
-from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
+from softmax_core.features import FEATURE_KINDS
+from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.storage.uploads import is_upload
 from softmax_core.training.plan import resolve
 from softmax_ui.state import session
 from softmax_ui.state.session import PageContext
-from softmax_ui.state.url_state import showing
+from softmax_ui.state.url_state import widget_binding
 from softmax_ui.text import baseline_text, count, plain
 from softmax_ui.widgets import downloads, save_export
 
@@ -43,20 +44,22 @@ def data_picker(context: PageContext) -> None:
 
 
 def features(context: PageContext) -> None:
-    """New features need other settings, so the old ones are let go."""
-    unset = dict.fromkeys(FEATURE_DEFAULTS["patches"])
+    """New features need other settings, so the old ones are unset."""
+    unset = {name: None for kind in FEATURE_KINDS.values() for name in kind.defaults}
     context.choices.control("features", then=lambda: context.choices.set(**unset))
     if context.dataset.has_photos and context.config.features == "pixels":
-        st.caption("For photos, **resnet18** usually does far better. It needs one 47 MB download.")
+        for name, kind in FEATURE_KINDS.items():
+            if kind.photo_advice:
+                st.caption(f"For photos, **{name}** {kind.photo_advice}")
 
 
 def presets(context: PageContext, recipes: Mapping[str, Mapping[str, Any]]) -> None:
-    """The one that matches the settings is lit, however they came about."""
+    """The one that matches the settings is selected, however they came about."""
     if is_upload(context.dataset.name):  # the tutorials' recipes were made for other data
         suggested = asdict(resolve(TrainConfig(features=context.config.features), context.dataset))
         recipes = {"suggested": {name: suggested[name] for name in recipes[next(iter(recipes))]}}
     current = asdict(context.config).items()
-    lit = next((name for name, recipe in recipes.items() if recipe.items() <= current), None)
+    selected = next((name for name, recipe in recipes.items() if recipe.items() <= current), None)
 
     def apply(name: str) -> None:
         context.choices.set(**recipes.get(name, {}))
@@ -64,11 +67,11 @@ def presets(context: PageContext, recipes: Mapping[str, Mapping[str, Any]]) -> N
     st.segmented_control(
         "Recipe",
         list(recipes),
-        default=lit,
+        default=selected,
         format_func=str.capitalize,
         help="Ready-made settings to start from.",
         width="stretch",
-        **showing(f"{context.choices.group}-preset", lit, tuple(recipes), apply),
+        **widget_binding(f"{context.choices.group}-preset", selected, tuple(recipes), apply),
     )
 
 

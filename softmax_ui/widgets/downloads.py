@@ -8,10 +8,10 @@ from softmax_core.data.builtin.mnist import FULL, SAMPLE, TITLES
 from softmax_ui.server.app_server import services
 from softmax_ui.state.url_state import UrlState
 from softmax_ui.text import plain
-from softmax_ui.widgets.progress import watch
+from softmax_ui.widgets import progress
 
 
-def waiting_room(choices: UrlState) -> None:
+def download_page(choices: UrlState) -> None:
     name, builtin = choices["data"], services().builtin
     st.title(TITLES[name])
     download = builtin.downloads[name]
@@ -20,7 +20,7 @@ def waiting_room(choices: UrlState) -> None:
         st.button("Try again", on_click=builtin.retry, args=(name,), type="primary")
     else:
         st.write("This data set is not on this machine yet. It is downloaded once, and kept.")
-        watch(download)
+        progress.bar(download)
     st.button("Use the Fashion-MNIST sample", on_click=partial(choices.set, data=SAMPLE))
 
 
@@ -39,4 +39,4 @@ def sample_notice(choices: UrlState) -> None:
             st.button("Try again", on_click=builtin.retry, args=(FULL,))
     else:
         st.caption("This is the sample. The full set is on its way.")
-        watch(builtin.downloads[FULL], every=1)
+        progress.bar(builtin.downloads[FULL], every=1)

@@ -6,8 +6,8 @@ from streamlit.navigation.page import StreamlitPage
 from softmax_core.errors import LabError
 from softmax_ui.server import warm_up
 from softmax_ui.state.session import NotDownloaded
-from softmax_ui.widgets import downloads
 from softmax_ui.text import plain
+from softmax_ui.widgets import downloads
 from softmax_ui.widgets.browser import WEB, asset, mount
 
 
@@ -20,7 +20,7 @@ def show(page: StreamlitPage) -> None:
     try:
         page.run()
     except NotDownloaded as missing:
-        downloads.waiting_room(*missing.args)
+        downloads.download_page(*missing.args)
     except LabError as error:
         st.error(plain(str(error)))
     finally:

@@ -107,12 +107,12 @@ def _latest(context: PageContext) -> tuple[Run, str]:
     run = live.result
     if not (usable and run):
         st.info("There is no model yet, so one is being trained for you.")
-        progress.stand_by(live)
+        progress.blocking_bar(live)
         st.button("Cancel", on_click=live.stop)
         st.stop()
     if run.status == "running":
         if live.busy or live.done:
-            progress.watch(live)
+            progress.bar(live)
         return run, f"This is the model so far, at epoch {run.scores['epoch']:.1f}."
     if st.session_state.get("for you") is live:
         return run, "There was no model yet, so this one was trained for you."
@@ -133,7 +133,7 @@ def evaluate(workspace: Workspace, run: Run) -> EvaluatedRun:
     if dataset is None:
         download = services().builtin.downloads.get(run.data)
         if download and not download.done:
-            progress.watch(download)
+            progress.bar(download)
             st.stop()
         raise LabError(
             f"The data that this model was trained on, {run.title}, is not here. Add it on the "

@@ -21,15 +21,15 @@ SELDOM = 0.4  # seconds between polls that have little to show: each one slows t
 def poll(draw: Callable[[], None], busy: bool, ended: Callable[[], bool], every: float) -> None:
     """Draw now and, if `busy`, again and again. Once the work has ended, redraw the whole page."""
 
-    def affordable() -> float:
-        return max(every, min(POLL_COST * services().crowd, 1.0))
+    def poll_interval() -> float:
+        return max(every, min(POLL_COST * services().expected_pollers, 1.0))
 
-    interval = affordable()
+    interval = poll_interval()
     polls = itertools.count()  # number 0 is part of drawing the whole page, which must finish
 
     @st.fragment(run_every=interval if busy else None)
     def part() -> None:
-        if next(polls) and busy and (ended() or not 0.4 < affordable() / interval < 2.5):
+        if next(polls) and busy and (ended() or not 0.4 < poll_interval() / interval < 2.5):
             st.rerun()
         draw()
 
@@ -41,12 +41,12 @@ def poll_seldom(draw: Callable[[], None], busy: bool, wait: Callable[[float], bo
     poll(draw, busy, lambda: wait(0.9 * SELDOM), SELDOM)
 
 
-def watch(job: Job, every: float = 0.5) -> None:
+def bar(job: Job, every: float = 0.5) -> None:
     """A progress bar beside other things, whose own polls it must not hold up."""
     poll(partial(_progress_bar, job), True, lambda: job.done, every)
 
 
-def stand_by(job: Job) -> None:
+def blocking_bar(job: Job) -> None:
     """A progress bar on a page that can do nothing until the job is done."""
     poll_seldom(partial(_progress_bar, job), True, job.wait)
 
@@ -59,7 +59,7 @@ def result_of(workspace: Workspace, key: Hashable, make_work: Callable[[], Work[
     """Until there is a result, the page stops here, with a progress bar and a way to cancel."""
     job = workspace.compute(key, make_work)
     if not job.wait(0.3):
-        stand_by(job)
+        blocking_bar(job)
         st.button("Cancel", on_click=job.cancel)
         st.stop()
     if job.result is None:

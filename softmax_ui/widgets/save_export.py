@@ -1,4 +1,4 @@
-"""Keeping a run, and taking it away."""
+"""Saving, exporting and deleting a run."""
 
 from collections.abc import Callable
 

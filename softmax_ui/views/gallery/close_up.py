@@ -5,6 +5,7 @@ import streamlit as st
 
 from softmax_core.analysis.explanations import nearest
 from softmax_core.data.dataset import Split
+from softmax_core.features import feature_kind
 from softmax_ui.state import session
 from softmax_ui.text import plain
 from softmax_ui.widgets import browser, markup, progress, sample_views
@@ -63,9 +64,9 @@ def _details(evaluated: EvaluatedRun, row: int) -> None:
 
 
 def _space(evaluated: EvaluatedRun, row: int) -> tuple[Split, np.ndarray]:
-    """Where nearness is measured: by pixels or columns, but for ResNet by what it sees."""
+    """Where nearness is measured: by pixels or columns, but for a network by its features."""
     run, dataset = evaluated.run, evaluated.dataset
-    if run.config.features != "resnet18":
+    if feature_kind(run.config.features).region:
         return dataset.train, dataset.test.inputs[row]
     from softmax_core.features.extraction import features_of
 

@@ -62,7 +62,7 @@ def test_a_run_is_preparing_only_while_its_own_start_is_slow(monkeypatch, schedu
         yield Progress("Extracting", 1)
 
     monkeypatch.setattr("softmax_core.features.extraction.featured", slow_features)
-    monkeypatch.setattr("softmax_ui.server.app_server.live_run.LONGEST_START", -1)
+    monkeypatch.setattr("softmax_ui.server.live_run.MAX_START_TIME", -1)
     live = LiveRun(random_data(), CONFIG, seconds=PATIENCE)
     assert not live.preparing  # waiting for a turn is not
     scheduler.submit(live)

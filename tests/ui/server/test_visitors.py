@@ -4,11 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from softmax_core import LabError, TrainConfig, load_dataset, train
-from softmax_core.data.images import image_folders
-from softmax_core.data.tables import limits, read_table
+from softmax_core.limits import DEFAULT_LIMITS
 from softmax_ui.server import visitors as module
 from softmax_ui.server.visitors import AWAY_SECONDS, KEPT_SECONDS, Visitors
-from softmax_core.limits import DEFAULT_LIMITS
 from tests.support import random_data
 
 

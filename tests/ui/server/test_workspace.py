@@ -143,7 +143,9 @@ def test_past_its_quota_a_run_is_not_saved(scheduler, tmp_path):
     assert space.unsaved() == [second] and space.save_error(second.id)
 
 
-def test_background_work_starts_once_and_the_least_recent_is_dropped(scheduler, tmp_path, monkeypatch):
+def test_background_work_starts_once_and_the_least_recent_is_dropped(
+    scheduler, tmp_path, monkeypatch
+):
     monkeypatch.setattr(module, "MAX_RESULTS", 2)
     space = Workspace(scheduler, tmp_path)
     first, second = space.compute("a", endless), space.compute("b", endless)
