@@ -27,4 +27,4 @@ else:
         "```text\npets.zip\n├─ cats/  tom.jpg …\n└─ dogs/  rex.png …\n```"
     )
     your_data.kept(workspace)
-    st.caption(your_data.limits_text())
+    st.caption(your_data.limits_text(workspace.limits))

@@ -6,7 +6,7 @@ Names load on first use, so that settings and `softmax-lab --help` never wait fo
 from importlib import import_module
 from typing import Any
 
-_HOMES = {
+_MODULES = {
     "Dataset": "data.dataset",
     "LabError": "errors",
     "Run": "training.run",
@@ -18,10 +18,10 @@ _HOMES = {
     "save_model": "storage.model_file",
     "train": "training.trainer",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -57,10 +57,8 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe, whose size is not known ahead
-            if (
-                size <= max_bytes
-                and len(content := file.read((size or max_bytes) + 1)) <= max_bytes
-            ):
+            content = file.read((size or max_bytes) + 1) if size <= max_bytes else b""
+            if max(size, len(content)) <= max_bytes:
                 return content
     except OSError as error:
         raise LabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -79,7 +77,7 @@ def set_aside(path: Path) -> Path:
 
 
 def set_aside_or_refuse(path: Path) -> Path:
-    """The same for a file that is no mere cache, whose owner must hear if it stays in the way."""
+    """Like `set_aside`, for a user's own data: a failure to move it is reported."""
     try:
         return set_aside(path)
     except OSError as error:

@@ -1,6 +1,6 @@
-"""Put names and values from a table into a sentence."""
+"""Put counts, names and lists into a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 def quoted(value: object) -> str:
@@ -8,11 +8,11 @@ def quoted(value: object) -> str:
     return f'"{text[:57]}…"' if len(text) > 60 else f'"{text}"'
 
 
-def listed(values: Iterable[object], most: int = 8) -> str:
+def listed(values: Iterable[object], most: int = 8, show: Callable[[object], str] = quoted) -> str:
     items = list(values)
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(quoted, items[:most])) + rest
+    return ", ".join(map(show, items[:most])) + rest
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -17,16 +17,16 @@ from softmax_core.data.images.pictures import open_picture
 from softmax_core.data.images.thumbnails import grey_thumbnail, to_photo
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited
+from softmax_core.limits import DEFAULT_LIMITS, Limits
 from softmax_core.progress import Work, finish
 from softmax_core.training.run import Run
 
-MAX_BYTES = 1_500_000_000
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet")
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """What the model makes of one file: a picture, or each row of a table."""
+    """The model's outputs for one file: a picture, or each row of a table."""
 
     sources: list[str]
     seen: Split  # the inputs that the model really got
@@ -69,7 +69,10 @@ def answer_path(run: Run, path: str | os.PathLike) -> Iterator[tuple[str, Answer
     name = os.fspath(path)
     is_folder = os.path.isdir(name)  # noqa: PTH112 - Path's own raises for a name too long
     if run.encoder or not (is_folder or is_zip(name)):
-        yield name, finish(answer_file(run, read_limited(Path(path), MAX_BYTES), name))
+        yield (
+            name,
+            finish(answer_file(run, read_limited(Path(path), DEFAULT_LIMITS.table_bytes), name)),
+        )
         return
     pictures = [file for file in list_files(Path(path), name) if is_picture(file)]
     if not pictures:
@@ -84,7 +87,9 @@ def answer_path(run: Run, path: str | os.PathLike) -> Iterator[tuple[str, Answer
         yield source, finish(answer_file(run, content, source))
 
 
-def answer_file(run: Run, content: bytes, name: str) -> Work[Answers]:
+def answer_file(
+    run: Run, content: bytes, name: str, limits: Limits = DEFAULT_LIMITS
+) -> Work[Answers]:
     if not run.preparation:
         raise LabError(
             "This model was trained on bare arrays, so it cannot read files. Use run.model."
@@ -92,7 +97,7 @@ def answer_file(run: Run, content: bytes, name: str) -> Work[Answers]:
     if run.encoder or name.lower().endswith(TABLE_ENDINGS):
         from softmax_core.data.tables import read_table
 
-        return (yield from answer_table(run, read_table(content, name), name))
+        return (yield from answer_table(run, read_table(content, name, limits), name))
     return (yield from answer_picture(run, open_picture(content, name), name))
 
 
@@ -136,6 +141,8 @@ def _answer(run: Run, seen: Split, sources: list[str], notes: list[str]) -> Work
         inputs = yield from transform(seen, run.features, "Extracting features")
     with np.errstate(all="ignore"):  # an overflow gets a message of our own
         outputs = outputs_for(inputs, run.weight, run.bias)
-    if (wild := np.flatnonzero(~np.isfinite(outputs).all(axis=1))).size:
-        raise LabError(f"The numbers in {sources[wild[0]]} overflow this model. Check their units.")
+    if (overflowed := np.flatnonzero(~np.isfinite(outputs).all(axis=1))).size:
+        raise LabError(
+            f"The numbers in {sources[overflowed[0]]} overflow this model. Check their units."
+        )
     return Answers(sources, seen, inputs.inputs, outputs, run.classes, tuple(notes))

@@ -16,7 +16,7 @@ from softmax_core.errors import LabError
 MAX_ZIP_BYTES = 1_000_000_000  # a zip is held in memory, which a folder is not
 MAX_ENTRIES = 250_000  # hidden ones count too, and macOS adds one for every file
 
-_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+_SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip entry
 
 
@@ -67,9 +67,9 @@ def _in_zip(content: bytes, name: str) -> list[File]:
 
 def _in_folder(root: Path, name: str) -> list[File]:
     files, entries = [], 0
-    waiting: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
-    while waiting:
-        folder, folders = waiting.pop()
+    pending: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
+    while pending:
+        folder, folders = pending.pop()
         for child in folder.iterdir():
             entries += 1
             _check_entries(entries, name)
@@ -79,18 +79,18 @@ def _in_folder(root: Path, name: str) -> list[File]:
             if child.is_file():
                 size = child.stat().st_size
                 files.append(File(path, size, partial(_read_file, child, size)))
-            elif child.is_dir() and not _leads_back(child):
-                waiting.append((child, path))
+            elif child.is_dir() and not _is_link_loop(child):
+                pending.append((child, path))
     return files
 
 
-def _leads_back(folder: Path) -> bool:
+def _is_link_loop(folder: Path) -> bool:
     """Whether this is a link to a folder that we came through, which would never end."""
     return folder.is_symlink() and any(map(folder.samefile, folder.absolute().parents))
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _CLUTTER
+    return name.startswith(".") or name.lower() in _SYSTEM_FILES
 
 
 def _entry_name(entry: ZipInfo) -> str:
@@ -116,7 +116,7 @@ def _read_file(path: Path, size: int) -> bytes:
 
 def _read_entry(archive: ZipFile, entry: ZipInfo, name: str) -> bytes:
     with _damage_reported(name), archive.open(entry) as stream:
-        return stream.read(entry.file_size)  # a bare read() would inflate all of a lying entry
+        return stream.read(entry.file_size)  # a bare read() would inflate past the stated size
 
 
 @contextmanager

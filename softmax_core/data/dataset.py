@@ -13,7 +13,7 @@ from softmax_core.errors import LabError
 # How a new file becomes an input: by finding the garment or the character in a picture, by
 # shrinking the picture, or by the table's encoder. Bare arrays from Python have no way.
 PREPARATIONS = ("garment", "character", "thumbnail", "table", "")
-LARGEST = 1e15  # any larger, and a squared error could overflow float32 before training starts
+MAX_VALUE = 1e15  # any larger, and a squared error could overflow float32 from the start
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Dataset:
     encoder: Any = None  # the TableEncoder that turns new rows into inputs
     notes: tuple[str, ...] = ()  # what was understood and what was left out, in plain text
     warnings: tuple[str, ...] = ()  # reasons to doubt the results
-    # What was worked out from this data, and should be forgotten along with it.
+    # Results derived from this data, which are freed along with it.
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -67,15 +67,14 @@ class Dataset:
             )
         if (inputs.dtype == np.uint8) != (self.train.inputs.dtype == np.uint8):
             raise LabError("The training and test inputs must both be uint8 pixels, or neither.")
-        for values in (inputs, targets):
-            sound = values.dtype == np.uint8 or (
-                values.dtype.kind in "biuf"
-                and -LARGEST < values.min(initial=0) <= values.max(initial=0) < LARGEST
-            )
-            if not sound:
+        for values in (each for each in (inputs, targets) if each.dtype != np.uint8):
+            is_numeric = values.dtype.kind in "biuf"
+            if not (
+                is_numeric and max(-1.0 * values.min(initial=0), values.max(initial=0)) < MAX_VALUE
+            ):
                 raise LabError(
-                    f"The {part} data holds values that are not finite numbers below {LARGEST:g}. "
-                    "Correct them, or use larger units."
+                    f"The {part} data holds values that are not finite numbers below "
+                    f"{MAX_VALUE:g}. Correct them, or use larger units."
                 )
         if self.classes and not np.isin(targets, range(len(self.classes))).all():
             last = len(self.classes) - 1

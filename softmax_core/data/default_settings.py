@@ -1,4 +1,4 @@
-"""Training settings that suit a user's data, worked out from its size and spread."""
+"""Training settings that suit a user's data, computed from its size and variance."""
 
 import math
 from typing import Any
@@ -8,14 +8,14 @@ import numpy as np
 from softmax_core.data.dataset import Dataset
 from softmax_core.settings import SETTINGS
 
-ENOUGH_STEPS = 4000
+TARGET_STEPS = 4000
 
 
-def suitable_settings(dataset: Dataset) -> dict[str, Any]:
-    """Enough steps to converge however few the rows, at a rate that this data cannot upset."""
+def default_settings(dataset: Dataset) -> dict[str, Any]:
+    """Enough steps to converge however few the rows, at a stable learning rate."""
     n = len(dataset.train)
     batch_size = min(n, 32 if n < 20_000 else 256)
-    epochs = min(max(ENOUGH_STEPS / math.ceil(n / batch_size), 10), 200)
+    epochs = min(max(TARGET_STEPS / math.ceil(n / batch_size), 10), 200)
 
     rows = dataset.train.inputs.reshape(n, -1)
     x = rows[:: math.ceil(n / 2000)] / (255 if dataset.is_images else 1)
@@ -36,7 +36,7 @@ def suitable_settings(dataset: Dataset) -> dict[str, Any]:
         "epochs": _round_down("epochs", epochs),
         "batch_size": batch_size,
         "schedule": "cosine",
-        # As much as scikit-learn's default: enough to keep a few rows from being learned by heart.
+        # As much as scikit-learn's default: enough to keep a small table from being overfitted.
         "weight_decay": _round_down("weight_decay", 1 / n) if dataset.classes else 0.0,
     }
 

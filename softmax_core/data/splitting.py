@@ -1,10 +1,11 @@
-"""Divide rows into a training and a test split, so that the test score is honest."""
+"""Divide rows into a training and a test split, without leaking one into the other."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from softmax_core.errors import LabError
+from softmax_core.messages import listed
 
 MAX_CLASSES = 1000
 TINY_CLASS_ROWS = 10  # with fewer, a class has at most a row or two to be tested on
@@ -50,8 +51,7 @@ def tiny_class_warnings(targets: np.ndarray, classes: Sequence[str]) -> list[str
     tiny = [f"{classes[k]} ({n})" for k, n in enumerate(counts) if n < TINY_CLASS_ROWS]
     if not tiny:
         return []
-    listed = ", ".join(tiny[:8]) + (f" and {len(tiny) - 8} more" if len(tiny) > 8 else "")
     return [
         f"Classes with fewer than {TINY_CLASS_ROWS} examples are hard to learn, and their test "
-        f"scores mean little: {listed}."
+        f"scores mean little: {listed(tiny, show=str)}."
     ]

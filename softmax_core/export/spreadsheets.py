@@ -19,13 +19,13 @@ _INSIDE = rf'(?<=[;\r\n])(?=[ \t"]*{_SIGN})'
 def safe_csv(frame: pd.DataFrame) -> bytes:
     """A leading apostrophe keeps text as text, and the byte-order mark tells Excel it is UTF-8."""
 
-    def defused(cells: pd.Series) -> pd.Series:
+    def escaped(cells: pd.Series) -> pd.Series:
         if pd.api.types.is_numeric_dtype(cells):
             return cells
         return cells.astype("string[python]").str.replace(f"{_AT_START}|{_INSIDE}", "'", regex=True)
 
-    safe = pd.concat([defused(cells) for _, cells in frame.items()], axis=1)
-    header = defused(pd.Series(frame.columns, dtype=object)).tolist()
+    safe = pd.concat([escaped(cells) for _, cells in frame.items()], axis=1)
+    header = escaped(pd.Series(frame.columns, dtype=object)).tolist()
     return safe.to_csv(index=False, header=header, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
 
 
@@ -36,7 +36,7 @@ def history_csv(run: Run) -> bytes:
 def predictions_csv(
     split: Split, outputs: np.ndarray, classes: tuple[str, ...], labelled: bool = True
 ) -> bytes:
-    """A row for each sample: what it was, then what the model made of it."""
+    """A row for each sample: what it was, then the prediction."""
     if isinstance(split.originals, pd.DataFrame):
         given = split.originals.reset_index(names="row", allow_duplicates=True)
     else:

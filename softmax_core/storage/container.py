@@ -1,4 +1,4 @@
-"""The wrapping of everything that we store: safetensors arrays, a JSON record and a checksum."""
+"""The format of every stored file: safetensors arrays, a JSON record and a checksum."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -14,6 +14,7 @@ from softmax_core.errors import DamageError, LabError
 
 VERSION = 1
 Arrays = Mapping[str, np.ndarray]
+_PARSE_ERRORS = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
 
 def pack(kind: str, record: Mapping[str, Any], arrays: Arrays) -> bytes:
@@ -40,7 +41,7 @@ def unpack(kind: str, content: bytes, name: str) -> tuple[dict[str, Any], dict[s
         arrays = safetensors.numpy.load(content)
         require(about["sha256"] == _checksum(about["record"], arrays))
         record = json.loads(about["record"])
-        # JSON can spell what we never write and no page can show: NaN, and half a character.
+        # Reject NaN and lone surrogates, which we never write and no page can show.
         json.dumps(record, allow_nan=False, ensure_ascii=False).encode()
         return record, arrays
 
@@ -53,20 +54,12 @@ def require(condition: object) -> None:
 
 @contextmanager
 def damage_reported(name: str) -> Iterator[None]:
-    """Files come from anywhere, so any surprise while one is read becomes a plain refusal."""
-    surprises = (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    )
+    """Files come from anywhere, so any error in parsing one becomes a DamageError."""
     try:
         yield
     except LabError:
         raise
-    except (SafetensorError, *surprises):
+    except (SafetensorError, *_PARSE_ERRORS):
         raise DamageError(f"{name} is damaged or incomplete. Save or copy it again.") from None
 
 

@@ -1,13 +1,13 @@
-"""Users' data sets, kept as they were understood, so that no later reader can change them."""
+"""Users' data sets, stored as encoded, so that a later version of the reader cannot change them."""
 
 import io
-import json
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
@@ -17,8 +17,19 @@ from softmax_core.files import set_aside_or_refuse, write_atomically
 from softmax_core.storage.container import damage_reported, pack, unpack
 from softmax_core.storage.model_file import read_encoder
 
-_TEXTS = ("name", "title", "target", "preparation")
-_LISTS = ("classes", "columns", "notes", "warnings")
+
+class _Record(msgspec.Struct):
+    """The fields of a Dataset that are stored as JSON."""
+
+    name: str
+    title: str
+    target: str
+    preparation: str
+    classes: tuple[str, ...]
+    columns: tuple[str, ...]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    defaults: dict[str, str | int | float]
 
 
 class Upload(NamedTuple):
@@ -47,13 +58,12 @@ class UploadStore:
         return os.path.exists(self._path(name))  # noqa: PTH110 - Path's own raises if forbidden
 
     def save(self, dataset: Dataset) -> None:
-        """A sound copy that is already here stays as it is."""
+        """An undamaged copy that is already here stays as it is."""
         if dataset.name in self:
             with suppress(DamageError):
                 self.load(dataset.name)
                 return
-        record: dict[str, Any] = {field: getattr(dataset, field) for field in (*_TEXTS, *_LISTS)}
-        record["defaults"] = dict(dataset.defaults)
+        record = msgspec.structs.asdict(msgspec.convert(dataset, _Record, from_attributes=True))
         record["encoder"] = dataset.encoder and dataset.encoder.to_json()
         record["samples"] = Upload.of(dataset).samples
         arrays = _arrays("train", dataset.train) | _arrays("test", dataset.test)
@@ -80,15 +90,9 @@ class UploadStore:
                 f"{label} was damaged, and is set aside. Add its file again."
             ) from None
         with damage_reported(label):
-            fields: dict[str, Any] = {field: record[field] for field in _TEXTS}
-            fields |= {field: tuple(record[field]) for field in _LISTS}
-            return Dataset(
-                train=_split("train", arrays),
-                test=_split("test", arrays),
-                defaults=record["defaults"],
-                encoder=read_encoder(record["encoder"]),
-                **fields,
-            )
+            fields = msgspec.structs.asdict(msgspec.convert(record, _Record))
+            splits = {part: _split(part, arrays) for part in ("train", "test")}
+            return Dataset(**fields | splits, encoder=read_encoder(record["encoder"]))
 
     def entries(self) -> list[Upload]:
         """Newest first. Only the start of each file is read."""
@@ -96,7 +100,7 @@ class UploadStore:
         for path in self.folder.glob("own-*.safetensors"):
             try:
                 with safe_open(path, "numpy") as file:
-                    record, stat = json.loads(file.metadata()["record"]), path.stat()
+                    record, stat = msgspec.json.decode(file.metadata()["record"]), path.stat()
                 about = record["title"], record["target"], len(record["classes"]), record["samples"]
                 found.append((stat.st_mtime, Upload(path.stem, *about, stat.st_size)))
             except (OSError, SafetensorError, ValueError, LookupError, TypeError):

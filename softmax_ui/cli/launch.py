@@ -26,10 +26,9 @@ def room_addresses() -> list[str]:
     up, found = psutil.net_if_stats(), []
     for interface, addresses in psutil.net_if_addrs().items():
         for each in addresses:
-            usable = each.family == socket.AF_INET and not each.address.startswith(
-                ("127.", "169.254.")
-            )
-            if usable and interface in up and up[interface].isup:
+            is_local = each.address.startswith(("127.", "169.254."))
+            is_up = interface in up and up[interface].isup
+            if each.family == socket.AF_INET and is_up and not is_local:
                 found.append((interface.lower().startswith(VIRTUAL), each.address))
     return [address for _, address in sorted(found, key=lambda pair: pair[0])]
 

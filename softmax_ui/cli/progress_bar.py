@@ -14,17 +14,16 @@ FORMAT = "{desc} {percentage:3.0f}%|{bar:30}| {elapsed}<{remaining}"
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
     """A bar for each task that reports."""
-    bars: list[tqdm] = []
+    bar = tqdm(disable=True)
 
     def show(progress: Progress) -> None:
-        if not bars or bars[-1].desc != progress.task:
-            if bars:
-                bars[-1].close()
-            bars.append(tqdm(desc=progress.task, total=1000, bar_format=FORMAT, file=sys.stderr))
-        bars[-1].update(round(1000 * progress.fraction) - bars[-1].n)
+        nonlocal bar
+        if bar.disable or bar.desc != progress.task:
+            bar.close()
+            bar = tqdm(desc=progress.task, total=1000, bar_format=FORMAT, file=sys.stderr)
+        bar.update(round(1000 * progress.fraction) - bar.n)
 
     try:
         yield show
     finally:
-        if bars:
-            bars[-1].close()
+        bar.close()

@@ -35,9 +35,9 @@ def run(args: Namespace) -> int:
     with progress_bar() as show:
         reading = {"target": args.target, "task": args.task, "test_fraction": fraction}
         dataset = load_dataset(args.data, **reading, on_progress=show)
-    _tell(*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings))
+    _print_notes(*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings))
     if dataset.has_photos and config.features == "pixels":
-        _tell("For photos, --features resnet18 usually does far better.")
+        _print_notes("For photos, --features resnet18 usually does far better.")
     from softmax_core.training.trainer import train  # after the quick refusals: torch is slow
 
     def show_until_stopped(progress: Progress) -> None:
@@ -52,7 +52,7 @@ def run(args: Namespace) -> int:
         finally:
             signal.signal(signal.SIGINT, usual)
 
-    _tell(result.warning, *_keep(result, dataset))
+    _print_notes(result.warning, *_save_for_app(result, dataset))
     if args.out:
         save_model(result, args.out)
     print((as_json if args.json else as_text)(result, dataset))
@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
 
 
 def _check_out(path: Path, data: str) -> None:
-    """Before training, so that a slip costs no time and no data."""
+    """Before training, so that a mistake costs no time and no data."""
     try:
         is_free = path.parent.is_dir() and not path.is_dir()
     except OSError as error:
@@ -71,12 +71,12 @@ def _check_out(path: Path, data: str) -> None:
         raise LabError(f"--out would overwrite the data, {path}. Choose another name.")
 
 
-def _tell(*sentences: str) -> None:
+def _print_notes(*sentences: str) -> None:
     for sentence in filter(None, sentences):
         print(printable(sentence), file=sys.stderr)
 
 
-def _keep(result: Run, dataset: Dataset) -> list[str]:
+def _save_for_app(result: Run, dataset: Dataset) -> list[str]:
     """Save where the app will find them. A failure is reported, and spoils nothing else."""
     store = RunStore(data_folder())
     try:

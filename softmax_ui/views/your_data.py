@@ -8,13 +8,16 @@ import streamlit as st
 
 from softmax_core.analysis.metrics import baseline
 from softmax_core.data.dataset import Dataset
+from softmax_core.data.splitting import MAX_CLASSES
 from softmax_core.errors import LabError
+from softmax_core.limits import Limits
+from softmax_core.messages import count
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import TEST_FRACTION
 from softmax_core.storage.uploads import Upload
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
-from softmax_ui.text import baseline_text, count, plain
+from softmax_ui.text import baseline_text, plain
 from softmax_ui.widgets import browser, markup, progress, sample_views, save_export
 from softmax_ui.widgets.markup import tag
 
@@ -36,7 +39,7 @@ def understand(workspace: Workspace, file: Any) -> Dataset:
 
     def read() -> Work[tuple[tables.Table, str]]:
         yield Progress("Reading the table", 0.2)
-        table = tables.read_table(file.getvalue(), file.name)
+        table = tables.read_table(file.getvalue(), file.name, workspace.limits)
         return table, tables.guess_target(table)
 
     def build() -> Work[Dataset]:
@@ -72,7 +75,7 @@ def understand(workspace: Workspace, file: Any) -> Dataset:
         width=220,
     )
     if own.is_zip(file.name):
-        work = lambda: own.from_images(file.getvalue(), file.name, fraction)  # noqa: E731
+        work = partial(own.from_images, file.getvalue(), file.name, fraction, workspace.limits)
         return _result(workspace, "building", (file.file_id, fraction), work)
     return _result(workspace, "building", (file.file_id, target, task, fraction), build)
 
@@ -110,16 +113,13 @@ def use(upload: Upload) -> None:
     st.switch_page("pages/train.py" if upload.classes else "pages/regression.py")
 
 
-def limits_text() -> str:
-    """Read when asked for, as a shared server lowers them."""
-    from softmax_core.data import splitting
-    from softmax_core.data.images import image_folders, pictures
-    from softmax_core.data.tables import limits
+def limits_text(limits: Limits) -> str:
+    from softmax_core.data.images.pictures import MAX_PIXELS
 
     return (
-        f"The limits are {limits.MAX_CELLS:,} cells and {limits.MAX_FEATURES:,} encoded columns "
-        f"in a table, {image_folders.MAX_IMAGES:,} pictures of up to "
-        f"{pictures.MAX_PIXELS / 1e6:g} megapixels in a zip, and {splitting.MAX_CLASSES:,} classes."
+        f"The limits are {limits.cells:,} cells and {limits.features:,} encoded columns in a "
+        f"table, {limits.images:,} pictures of up to {MAX_PIXELS / 1e6:g} megapixels in a zip, "
+        f"and {MAX_CLASSES:,} classes."
     )
 
 

@@ -15,12 +15,11 @@ from softmax_core.data.images.pictures import open_picture
 from softmax_core.data.images.thumbnails import Photo, grey_thumbnail, to_photo
 from softmax_core.data.splitting import MAX_CLASSES, split_rows, tiny_class_warnings
 from softmax_core.errors import LabError
+from softmax_core.limits import DEFAULT_LIMITS, Limits
+from softmax_core.messages import listed
 from softmax_core.progress import Progress, Work
 
-MAX_IMAGES = 100_000
-MAX_IMAGE_BYTES = 250_000_000  # one file, unpacked
 MAX_UNPACKED_BYTES = 10_000_000_000  # all of the pictures
-MAX_LISTED = 20  # names in one sentence
 
 _PICTURE = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|hei[cf]|avif|gif|bmp|tiff?|p[bgnp]m)$", re.I)
 
@@ -31,12 +30,14 @@ class _Sample(NamedTuple):
     grey: np.ndarray  # (28, 28)
 
 
-def image_dataset(source: bytes | Path, name: str, *, test_fraction: float = 0.2) -> Work[Dataset]:
+def image_dataset(
+    source: bytes | Path, name: str, *, test_fraction: float = 0.2, limits: Limits = DEFAULT_LIMITS
+) -> Work[Dataset]:
     """Read a zip's bytes, a zip file or a folder. Its own test folder overrides `test_fraction`."""
     task = "Reading pictures"
     yield Progress(task, 0)
     placed, notes, warnings = _choose_files(list_files(source, name))
-    _check_limits(placed, name)
+    _check_limits(placed, name, limits)
     _check_two_classes([place for _, place in placed], name, warnings + notes)
 
     samples, unreadable = [], []
@@ -46,7 +47,7 @@ def image_dataset(source: bytes | Path, name: str, *, test_fraction: float = 0.2
         else:
             unreadable.append(file.name)
         yield Progress(task, done / len(placed))
-    warnings += _listed("Skipped, as they are damaged, too large or not pictures", unreadable)
+    warnings += _sentence("Skipped, as they are damaged, too large or not pictures", unreadable)
     _check_two_classes([sample.place for sample in samples], name, warnings)
     samples.sort(key=lambda sample: sample.photo)  # by content too, as a zip can repeat a name
 
@@ -61,9 +62,9 @@ def image_dataset(source: bytes | Path, name: str, *, test_fraction: float = 0.2
     photos = np.fromiter((sample.photo for sample in samples), object)
     untrained = [classes[k] for k in np.setdiff1d(targets[test], targets[train])]
     leaked = [photo.name for photo in photos[test[np.isin(groups[test], groups[train])]]]
-    warnings += _listed("Classes with no training pictures, which cannot be learned", untrained)
-    warnings += _listed("Test pictures that are also in training, and flatter the score", leaked)
-    warnings += _listed("Copies of one picture in different classes", _conflicting(samples))
+    warnings += _sentence("Classes with no training pictures, which cannot be learned", untrained)
+    warnings += _sentence("Test pictures that are also in training, and flatter the score", leaked)
+    warnings += _sentence("Copies of one picture in different classes", _conflicting(samples))
     return Dataset(
         name,
         Split(inputs[train], targets[train], originals=photos[train]),
@@ -78,10 +79,10 @@ def is_picture(file: File) -> bool:
     return bool(_PICTURE.search(file.name))
 
 
-def check_picture_size(file: File) -> None:
-    if file.size > MAX_IMAGE_BYTES:
+def check_picture_size(file: File, limits: Limits = DEFAULT_LIMITS) -> None:
+    if file.size > limits.image_bytes:
         raise LabError(
-            f"{file.name} is larger than {MAX_IMAGE_BYTES / 1e6:g} MB. Save a smaller copy."
+            f"{file.name} is larger than {limits.image_bytes / 1e6:g} MB. Save a smaller copy."
         )
 
 
@@ -93,8 +94,8 @@ def _choose_files(files: list[File]) -> tuple[list[tuple[File, Place]], list[str
     strays = [file.name for file, place in found if not place]
     return (
         [(file, place) for file, place in found if place],
-        _listed("Skipped, as they are not named as pictures", others),
-        _listed("Skipped, as they are in no class's folder", strays),
+        _sentence("Skipped, as they are not named as pictures", others),
+        _sentence("Skipped, as they are in no class's folder", strays),
     )
 
 
@@ -137,14 +138,14 @@ def _conflicting(samples: list[_Sample]) -> list[str]:
     return [sample.photo.name for sample in samples if len(labels[sample.photo.content]) > 1]
 
 
-def _check_limits(placed: list[tuple[File, Place]], name: str) -> None:
+def _check_limits(placed: list[tuple[File, Place]], name: str, limits: Limits) -> None:
     """All of these are known from the listing, before any picture is read."""
-    if len(placed) > MAX_IMAGES:
-        raise LabError(f"{name} has {len(placed):,} pictures. Use at most {MAX_IMAGES:,}.")
+    if len(placed) > limits.images:
+        raise LabError(f"{name} has {len(placed):,} pictures. Use at most {limits.images:,}.")
     if (count := len({place.label for _, place in placed})) > MAX_CLASSES:
         raise LabError(f"{name} has {count:,} class folders. Use at most {MAX_CLASSES:,}.")
     for file, _ in placed:
-        check_picture_size(file)
+        check_picture_size(file, limits)
     if sum(file.size for file, _ in placed) > MAX_UNPACKED_BYTES:
         raise LabError(
             f"The pictures in {name} come to more than {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked. "
@@ -160,7 +161,6 @@ def _check_two_classes(places: list[Place], name: str, skipped: list[str]) -> No
         raise LabError(" ".join([f"{name} has {found}.", remedy, *skipped]))
 
 
-def _listed(what: str, names: Sequence[str]) -> list[str]:
+def _sentence(what: str, names: Sequence[str]) -> list[str]:
     """One sentence that lists the names, or nothing if there are none."""
-    more = f" and {len(names) - MAX_LISTED:,} more" if len(names) > MAX_LISTED else ""
-    return [f"{what}: {', '.join(names[:MAX_LISTED])}{more}."] if names else []
+    return [f"{what}: {listed(names, 20, str)}."] if names else []

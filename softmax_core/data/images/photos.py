@@ -48,10 +48,10 @@ def _data_set_image(picture: Image.Image) -> np.ndarray | None:
 
 def _ink(grey: np.ndarray) -> np.ndarray:
     """The strokes as light on black, whatever the paper's colour and however it is lit."""
-    # Paper is whatever a brush wider than any stroke can paint. Ink is darker or lighter than that.
-    brush = np.ones((max(grey.shape) // 3 | 1,) * 2)
+    # Top-hat filters wider than any stroke remove the paper, leaving darker or lighter ink.
+    kernel = np.ones((max(grey.shape) // 3 | 1,) * 2)
     dark, light = (
-        cv2.morphologyEx(grey, hat, brush) for hat in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT)
+        cv2.morphologyEx(grey, hat, kernel) for hat in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT)
     )
     rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
     paper = np.median(rim)

@@ -5,9 +5,9 @@ import pandas as pd
 
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.data.splitting import split_rows, tiny_class_warnings
-from softmax_core.data.tables import limits
 from softmax_core.data.tables.encoder import Column, TableEncoder
 from softmax_core.data.tables.leaks import leak_warnings
+from softmax_core.data.tables.limits import check_limit
 from softmax_core.data.tables.numbers import as_numbers
 from softmax_core.data.tables.pixels import pixel_layout, pixel_rows
 from softmax_core.data.tables.roles import INPUTS, Role, role
@@ -20,7 +20,7 @@ from softmax_core.data.tables.targets import (
     number_targets,
 )
 from softmax_core.errors import LabError
-from softmax_core.messages import counted, listed, quoted
+from softmax_core.messages import count, listed, quoted
 
 
 def table_dataset(
@@ -57,14 +57,14 @@ def table_dataset(
         rows = _split(used, targets, bool(classes), test_fraction, notes, warnings)
         parts = [frame.iloc[part] for part in rows]
         encoder = _fit_encoder(table, parts[0], target, roles, notes)
-        inputs, doubts = encoder.encode_rows(frame, table.decimal)
+        inputs, problems = encoder.encode_rows(frame, table.decimal, table.limits)
         train, test = (
             Split(inputs[part], targets[part], originals)
             for part, originals in zip(rows, parts, strict=True)
         )
         notes += encoder.gap_notes(frame)
-        for column, doubt in doubts.items():
-            (warnings if roles[column] is Role.NUMBER else notes).append(doubt)
+        for column, problem in problems.items():
+            (warnings if roles[column] is Role.NUMBER else notes).append(problem)
         warnings += leak_warnings(encoder, parts[0], train.targets, bool(classes))
     return Dataset(
         name,
@@ -106,7 +106,7 @@ def _read_targets(
     if not known.all():
         frame, lacking = frame[known], frame.index[~known]
         warnings.append(
-            f"Left out {counted(len(lacking), 'row')} with no value for {quoted(target)}, "
+            f"Left out {count(len(lacking), 'row')} with no value for {quoted(target)}, "
             f"starting at row {lacking[0]}."
         )
     if task == "regress":
@@ -136,14 +136,14 @@ def _split(
     train, test = split_rows(targets, groups, test_fraction, stratify=stratify)
     if len(test) and (repeats := len(groups) - len(distinct)):
         notes.append(
-            f"The inputs of {counted(repeats, 'row')} repeat an earlier row. "
+            f"The inputs of {count(repeats, 'row')} repeat an earlier row. "
             "Copies stay on the same side of the split."
         )
     if test_fraction and not len(test):
         warnings.append("There are too few different rows to hold any back for testing.")
     elif (different := len(np.unique(groups[test]))) < min(10, len(test) / 2):
         warnings.append(
-            f"The test rows are all copies of {counted(different, 'row')}, so their score says "
+            f"The test rows are all copies of {count(different, 'row')}, so their score says "
             "little. More input columns would tell the rows apart."
         )
     return train, test
@@ -168,7 +168,7 @@ def _fit_encoder(
     if not columns:
         raise _nothing_to_learn(roles)
     features = sum(len(column.means) for column in columns)
-    limits.check_limit(features, limits.MAX_FEATURES, "columns after encoding")
+    check_limit(features, table.limits.features, "columns after encoding")
     notes += _role_notes(roles)
     positions = () if table.header else tuple(table.frame.columns)
     return TableEncoder(tuple(columns), target, table.decimal, positions)

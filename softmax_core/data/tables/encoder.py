@@ -4,31 +4,35 @@ Every feature is (value − mean) / scale, where a category's value is 0 or 1 an
 So 0 always means "as the average training row", which is what an unknown value is given.
 """
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
-from softmax_core.data.tables import limits
 from softmax_core.data.tables.cells import label, spelling_key
-from softmax_core.data.tables.limits import check_limit
+from softmax_core.data.tables.limits import MAX_CATEGORIES, MAX_COLUMNS, check_limit
 from softmax_core.data.tables.numbers import as_numbers, locate, unreadable
 from softmax_core.data.tables.table import Table
 from softmax_core.errors import LabError
-from softmax_core.messages import counted, listed, quoted
+from softmax_core.limits import DEFAULT_LIMITS, Limits
+from softmax_core.messages import count, listed, quoted
 
 EMPTY = "(empty)"  # a category of its own, as a gap often means something
+Finite = Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)]
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What the training split says about one column."""
 
     name: str
-    means: tuple[float, ...]  # one for a number; for categories, the share of each
-    scale: float = 1.0
-    categories: tuple[str, ...] = ()
+    means: tuple[Finite, ...]  # one for a number; for categories, the share of each
+    scale: Annotated[float, msgspec.Meta(gt=0, lt=1e300)] = 1.0
+    categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.means) != (len(self.categories) or 1):
+            raise ValueError("a column needs one mean for each feature")
 
     @classmethod
     def of_numbers(cls, name: str, numbers: np.ndarray) -> "Column | None":
@@ -42,7 +46,7 @@ class Column:
     def of_categories(cls, name: str, cells: pd.Series) -> "Column | None":
         codes, names = _category_codes(cells)
         shares = pd.Series(np.bincount(codes, minlength=len(names)) / len(cells), names)
-        shares = shares[shares > 0].nlargest(limits.MAX_CATEGORIES).sort_index()
+        shares = shares[shares > 0].nlargest(MAX_CATEGORIES).sort_index()
         return cls(name, (*shares.tolist(),), 1.0, (*shares.index,)) if len(shares) > 1 else None
 
     def encode(self, cells: pd.Series, decimal: str, out: np.ndarray) -> np.ndarray:
@@ -65,12 +69,22 @@ def _category_codes(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.where(codes < 0, len(values), codes), [*map(label, values.tolist()), EMPTY]
 
 
-@dataclass(frozen=True)
-class TableEncoder:
+class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     columns: tuple[Column, ...]
     target: str
-    decimal: str = "."  # settles "1,234" in a new file too short to show its own decimal mark
-    positions: tuple[str, ...] = ()  # all the columns in order, if training had no header
+    decimal: Annotated[str, msgspec.Meta(pattern="^[.,]?$")] = "."  # if a new file shows no mark
+    # All the columns in order, if training had no header.
+    positions: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_COLUMNS)] = ()
+
+    def __post_init__(self) -> None:
+        names = [self.target, *(column.name for column in self.columns)]
+        lists = [names, self.positions, *(column.categories for column in self.columns)]
+        if any(len(set(each)) < len(each) for each in lists):
+            raise ValueError("names must be distinct")
+        if not 0 < len(self.feature_columns) <= DEFAULT_LIMITS.features:
+            raise ValueError("too few or too many features")
+        if self.positions and not set(names) <= set(self.positions):
+            raise ValueError("a column has no position")
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -89,10 +103,10 @@ class TableEncoder:
         """New rows as float64 (N, features), with notes on the cells that had to be filled in."""
         frame = self._match_columns(table)
         decimal = table.decimal or self.decimal
-        inputs, doubts = self.encode_rows(frame, decimal)
-        notes = [*self.gap_notes(frame), *doubts.values()]
+        inputs, problems = self.encode_rows(frame, decimal, table.limits)
+        notes = [*self.gap_notes(frame), *problems.values()]
         for cells in (frame[column.name] for column in self.columns if not column.categories):
-            if cells.name in doubts and np.isnan(numbers := as_numbers(cells, decimal)).all():
+            if cells.name in problems and np.isnan(numbers := as_numbers(cells, decimal)).all():
                 where = locate(cells, unreadable(cells, numbers))
                 raise LabError(f"The model needs a number where there is {where}. Correct it.")
             if decimal != table.decimal and not pd.api.types.is_numeric_dtype(cells):
@@ -101,27 +115,29 @@ class TableEncoder:
             raise LabError("Some numbers are far too large for this model. Check their units.")
         return inputs, tuple(notes)
 
-    def encode_rows(self, frame: pd.DataFrame, decimal: str) -> tuple[np.ndarray, dict[str, str]]:
+    def encode_rows(
+        self, frame: pd.DataFrame, decimal: str, limits: Limits
+    ) -> tuple[np.ndarray, dict[str, str]]:
         """The inputs, and a sentence for each column with cells that were not understood."""
         width = len(self.feature_columns)
-        check_limit(len(frame) * width, limits.MAX_CELLS, "cells after encoding")
-        inputs, doubts, start = np.empty((len(frame), width)), {}, 0
+        check_limit(len(frame) * width, limits.cells, "cells after encoding")
+        inputs, problems, start = np.empty((len(frame), width)), {}, 0
         for column in self.columns:
             cells, stop = frame[column.name], start + len(column.means)
             unknown = column.encode(cells, decimal, out=inputs[:, start:stop])
             if unknown.any():
                 what = "a category that the model knows" if column.categories else "a usable number"
-                doubts[column.name] = (
+                problems[column.name] = (
                     f"{locate(cells, unknown)} is not {what}, so the training average stands in "
-                    f"({counted(unknown.sum(), 'such cell')} in this column)."
+                    f"({count(unknown.sum(), 'such cell')} in this column)."
                 )
             start = stop
-        return inputs, doubts
+        return inputs, problems
 
     def gap_notes(self, frame: pd.DataFrame) -> list[str]:
         filled = [c.name for c in self.columns if EMPTY not in c.categories]
-        gaps = {name: count for name in filled if (count := int(frame[name].isna().sum()))}
-        cells = counted(sum(gaps.values()), "empty cell")
+        gaps = {name: n for name in filled if (n := int(frame[name].isna().sum()))}
+        cells = count(sum(gaps.values()), "empty cell")
         return [f"Filled {cells} with the training average, in {listed(gaps)}."] if gaps else []
 
     def _match_columns(self, table: Table) -> pd.DataFrame:
@@ -151,7 +167,7 @@ class TableEncoder:
                     "row of data below it."
                 )
             raise LabError(
-                f"The table lacks {counted(len(missing), 'column')} that the model needs: "
+                f"The table lacks {count(len(missing), 'column')} that the model needs: "
                 f"{listed(missing)}. It has {listed(frame.columns)}. Add or rename columns."
             )
         return pd.DataFrame({name: frame[match] for name, match in found.items()}, copy=False)
@@ -166,43 +182,11 @@ class TableEncoder:
         return weight, np.asarray(bias, np.float64) - weight @ means
 
     def to_json(self) -> dict[str, Any]:
-        columns = [
-            asdict(column) | {"means": [*column.means], "categories": [*column.categories]}
-            for column in self.columns
-        ]
-        return asdict(self) | {"columns": columns, "positions": [*self.positions]}
+        return msgspec.json.decode(msgspec.json.encode(self))
 
     @classmethod
     def from_json(cls, data: Any) -> "TableEncoder":
-        """Model files come from anywhere, so every field is checked."""
-        _require_fields(data, columns=list, target=str, decimal=str, positions=list)
-        columns = tuple(map(_column_from_json, data["columns"]))
-        names, positions = [column.name for column in columns], data["positions"]
-        _require(0 < sum(len(column.means) for column in columns) <= limits.MAX_FEATURES)
-        _require(data["decimal"] in (".", ",", "") and _distinct_texts([*names, data["target"]]))
-        _require(_distinct_texts(positions) and len(positions) <= limits.MAX_COLUMNS)
-        _require(not positions or {*names, data["target"]} <= set(positions))
-        return cls(columns, data["target"], data["decimal"], tuple(positions))
-
-
-def _column_from_json(data: Any) -> Column:
-    _require_fields(data, name=str, means=list, scale=(int, float), categories=list)
-    means, scale, categories = data["means"], data["scale"], data["categories"]
-    _require(all(type(x) in (int, float) and abs(x) < 1e300 for x in [*means, scale]) and scale > 0)
-    _require(_distinct_texts(categories) and len(categories) <= limits.MAX_CATEGORIES)
-    _require(len(means) == max(1, len(categories)) and (scale == 1 or not categories))
-    return Column(data["name"], tuple(map(float, means)), float(scale), tuple(categories))
-
-
-def _distinct_texts(values: list[Any]) -> bool:
-    return all(isinstance(value, str) for value in values) and len(set(values)) == len(values)
-
-
-def _require_fields(data: Any, **types: type | tuple[type, ...]) -> None:
-    _require(isinstance(data, dict) and data.keys() == types.keys())
-    _require(all(isinstance(data[key], kind) for key, kind in types.items()))
-
-
-def _require(condition: bool) -> None:
-    if not condition:
-        raise LabError("The model file's description of its columns is damaged. Save it again.")
+        try:
+            return msgspec.convert(data, cls)
+        except msgspec.ValidationError:
+            raise LabError("The model's list of columns is damaged. Save it again.") from None

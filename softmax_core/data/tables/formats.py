@@ -17,12 +17,12 @@ import pyarrow.csv
 import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from softmax_core.data.tables import limits
 from softmax_core.data.tables.cells import label
 from softmax_core.data.tables.header import HEAD_ROWS, find_layout
 from softmax_core.data.tables.limits import check_limit, check_shape
 from softmax_core.errors import LabError
-from softmax_core.messages import counted, listed, quoted
+from softmax_core.limits import Limits
+from softmax_core.messages import count, listed, quoted
 
 BLOCK_BYTES = 1 << 23
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
@@ -31,7 +31,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949"),
 )
-_DAMAGE = (
+_PARSE_ERRORS = (
     *(pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, csv.Error),
     *(clevercsv.Error, OSError, EOFError, ValueError, RuntimeError),
 )
@@ -45,36 +45,36 @@ class Sheet:
     separator: str = ""
 
 
-def read_sheet(content: bytes, name: str) -> Sheet:
+def read_sheet(content: bytes, name: str, limits: Limits) -> Sheet:
     """The first bytes decide the format, as a file's ending is often wrong."""
-    check_limit(len(content), limits.MAX_BYTES, "bytes")
+    check_limit(len(content), limits.table_bytes, "bytes")
     try:
         if content.startswith(b"\x1f\x8b"):
-            content = _gunzip(content)
+            content = _gunzip(content, limits)
         if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
-            return _read_parquet(content)
+            return _read_parquet(content, limits)
         if content.startswith(b"PK\x03\x04"):
-            return _read_workbook(content)
-        return _read_text(content)
+            return _read_workbook(content, limits)
+        return _read_text(content, limits)
     except LabError:
         raise
-    except _DAMAGE as error:
+    except _PARSE_ERRORS as error:
         raise LabError(
             f"{quoted(name)} is damaged, or is not a table: {quoted(error)}. "
             "Save it again as CSV, xlsx or Parquet."
         ) from error
 
 
-def _gunzip(content: bytes) -> bytes:
+def _gunzip(content: bytes, limits: Limits) -> bytes:
     size = 0
     with gzip.open(io.BytesIO(content)) as file:  # measure first, keeping nothing
         while block := file.read(BLOCK_BYTES):
             size += len(block)
-            check_limit(size, limits.MAX_BYTES, "bytes when unpacked")
+            check_limit(size, limits.table_bytes, "bytes when unpacked")
     return gzip.decompress(content)
 
 
-def _read_text(content: bytes) -> Sheet:
+def _read_text(content: bytes, limits: Limits) -> Sheet:
     detected = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
     if (encoding := detected["encoding"]) is None:
         raise ValueError("it holds binary data")
@@ -87,14 +87,14 @@ def _read_text(content: bytes) -> Sheet:
     reader = csv.reader(lines, delimiter=separator)
     head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
     layout = find_layout([row for row, _ in head])
-    check_shape(max(content.count(b"\n"), content.count(b"\r")), layout.width)
+    check_shape(max(content.count(b"\n"), content.count(b"\r")), layout.width, limits)
 
-    remarks: list[pyarrow.csv.InvalidRow] = []
+    comments: list[pyarrow.csv.InvalidRow] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
-    def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
+    def on_invalid_row(row: pyarrow.csv.InvalidRow) -> str:
         if row.text.strip(f'{separator} \t"\x1a'):
-            (remarks if row.actual_columns == 1 else ragged).append(row)
+            (comments if row.actual_columns == 1 else ragged).append(row)
         return "error" if ragged else "skip"
 
     names = [str(j) for j in range(layout.width)]
@@ -107,13 +107,13 @@ def _read_text(content: bytes) -> Sheet:
                 skip_rows=skip,
                 encoding=encoding,
                 block_size=BLOCK_BYTES,
-                use_threads=False,  # or odd rows come without their line numbers
+                use_threads=False,  # or invalid rows come without their line numbers
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=on_odd_row,
+                invalid_row_handler=on_invalid_row,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
@@ -128,7 +128,7 @@ def _read_text(content: bytes) -> Sheet:
         ) from None
 
     # A quote that is never closed swallows the rest of the file into one cell.
-    last = [row.text for row in remarks[-1:]] + cells.column(-1)[-1:].to_pylist()
+    last = [row.text for row in comments[-1:]] + cells.column(-1)[-1:].to_pylist()
     for cell in last:
         if re.search(r"[\r\n]\s*\S", cell) and not content.rstrip(b"\0\r\n ").endswith(b'"'):
             raise LabError(f"The double quote before {quoted(cell)} is never closed. Remove it.")
@@ -138,14 +138,14 @@ def _read_text(content: bytes) -> Sheet:
         notes.append(f"The text is read as {encoding}. If letters look wrong, save it as UTF-8.")
     if separator != ",":
         notes.append(f"Columns are separated by {SEPARATORS[separator]}.")
-    if remarks:
-        texts = listed((row.text for row in remarks), 3)
-        notes.append(f"Skipped {counted(len(remarks), 'line')} of a single cell: {texts}.")
+    if comments:
+        texts = listed((row.text for row in comments), 3)
+        notes.append(f"Skipped {count(len(comments), 'line')} of a single cell: {texts}.")
     return Sheet(layout.header, cells.columns, layout.notes + notes, separator)
 
 
-def _read_workbook(content: bytes) -> Sheet:
-    _check_workbook_size(content)
+def _read_workbook(content: bytes, limits: Limits) -> Sheet:
+    _check_workbook_size(content, limits)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
@@ -162,12 +162,12 @@ def _read_workbook(content: bytes) -> Sheet:
     return Sheet(layout.header, [pa.chunked_array([c]) for c in columns], notes + layout.notes)
 
 
-def _check_workbook_size(content: bytes) -> None:
+def _check_workbook_size(content: bytes, limits: Limits) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell can cost gigabytes."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         parts = archive.infolist()
         unpacked = sum(part.file_size for part in parts)
-        check_limit(unpacked, limits.MAX_WORKBOOK_BYTES, "bytes in an unpacked workbook")
+        check_limit(unpacked, limits.workbook_bytes, "bytes in an unpacked workbook")
         if "xl/workbook.xml" not in archive.namelist():
             raise ValueError("it is a zip archive, but not an xlsx workbook")
         for part in parts:
@@ -177,29 +177,29 @@ def _check_workbook_size(content: bytes) -> None:
                 height = max(height, int(cell[2]))
                 letters.add(cell[1].upper())
             width = max(map(_column_number, letters), default=0)
-            check_limit(height * width, limits.MAX_WORKBOOK_CELLS, "cells in a sheet")
+            check_limit(height * width, limits.workbook_cells, "cells in a sheet")
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(letters)))
 
 
-def _read_parquet(content: bytes) -> Sheet:
+def _read_parquet(content: bytes, limits: Limits) -> Sheet:
     about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
-    check_shape(about.num_rows, about.num_columns)
+    check_shape(about.num_rows, about.num_columns, limits)
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-    check_limit(size, limits.MAX_BYTES, "bytes when unpacked")
+    check_limit(size, limits.table_bytes, "bytes when unpacked")
     schema = about.schema.to_arrow_schema()
     nested = [field.name for field in schema if pa.types.is_nested(field.type)]
     names = [name for name in schema.names if name not in nested]
-    # Repeated text is stored once. Reading it that way lets us measure it before spelling it out.
+    # Repeated text is stored once. Read it as a dictionary, to measure it before expanding it.
     table = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names).read(names)
     columns = []
     for column in table.columns:
         if pa.types.is_dictionary(column.type):
             for chunk in column.chunks:
                 size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
-            check_limit(size, limits.MAX_BYTES, "bytes when unpacked")
+            check_limit(size, limits.table_bytes, "bytes when unpacked")
         is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
         columns.append(column if is_number else column.cast(pa.string()))
         columns[-1].validate(full=True)

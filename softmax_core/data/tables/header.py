@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from softmax_core.data.tables.cells import MISSING
-from softmax_core.data.tables.limits import check_shape
+from softmax_core.data.tables.limits import MAX_COLUMNS, check_limit
 from softmax_core.data.tables.numbers import NO_NUMBER, parse
 from softmax_core.errors import LabError
 from softmax_core.messages import listed
@@ -27,7 +27,7 @@ def find_layout(head: list[Row]) -> Layout:
         raise LabError("The file has no rows. Check that it was saved completely.")
     lower = list(rows.values())[len(rows) // 2 :]  # well clear of any title
     width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
-    check_shape(1, width)
+    check_limit(width, MAX_COLUMNS, "columns")
     body = [row for row in lower if len(row) == width]
     numeric = [j for j, cells in enumerate(zip(*body, strict=True)) if _mostly_numbers(cells)]
 
@@ -46,7 +46,7 @@ def find_layout(head: list[Row]) -> Layout:
 
 
 def _header_position(rows: dict[int, Row], width: int, numeric: list[int]) -> int | None:
-    """A header gives itself away by having words where the rows below have numbers."""
+    """A header has words where the rows below have numbers."""
     wide = [i for i, row in rows.items() if not _is_title(row, width)]
     if len(wide) == 1:
         return None
@@ -63,12 +63,12 @@ def _header_position(rows: dict[int, Row], width: int, numeric: list[int]) -> in
     if candidates:
         # A header has more cells than a title, and an empty row sets it apart from one.
         best = max(candidates, key=lambda i: (_filled(rows[i]), i > 0 and i - 1 not in rows, -i))
-        if best == first or not _recurs(best, rows):
+        if best == first or not _repeated_cells(best, rows):
             return best
     if numeric:
-        counting = [i for i in wide if _counts_up(_cells(rows[i], numeric))]
+        counting = [i for i in wide if _is_consecutive(_cells(rows[i], numeric))]
         return first if counting == [first] else None
-    return None if _recurs(first, rows) > width / 2 else first
+    return None if _repeated_cells(first, rows) > width / 2 else first
 
 
 def _is_title(row: Row, width: int) -> bool:
@@ -79,11 +79,11 @@ def _is_units(at: int, rows: dict[int, Row], numeric: list[int]) -> bool:
     if at in rows and all(set(cell) == {"-"} for cell in rows[at]):
         return True
     cells = _cells(rows.get(at, []), numeric)
-    wordy = any(map(_is_word, cells)) and not any(map(_is_number, cells))
-    return wordy and not _recurs(at, rows)
+    only_words = any(map(_is_word, cells)) and not any(map(_is_number, cells))
+    return only_words and not _repeated_cells(at, rows)
 
 
-def _counts_up(cells: Row) -> bool:
+def _is_consecutive(cells: Row) -> bool:
     """Columns named 0, 1, 2, as pandas writes them, or after successive years."""
     if not all(cell.isdecimal() and len(cell) <= 4 for cell in cells) or len(cells) < 2:
         return False
@@ -92,7 +92,7 @@ def _counts_up(cells: Row) -> bool:
     return counts and (1900 <= first <= 2100 or (first == 0 and len(cells) > 2))
 
 
-def _recurs(at: int, rows: dict[int, Row]) -> int:
+def _repeated_cells(at: int, rows: dict[int, Row]) -> int:
     """How many of a row's cells appear again in their columns, as data does and names do not."""
     others = [row for i, row in rows.items() if i != at]
     return sum(

@@ -1,4 +1,4 @@
-"""Spot a column that gives the target away, such as a copy of it under another name."""
+"""Detect target leakage: a column that determines the target, such as a copy of it."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,8 @@ from softmax_core.data.tables.encoder import TableEncoder
 from softmax_core.data.tables.numbers import as_numbers
 from softmax_core.messages import listed, quoted
 
-ROWS = 5000  # plenty to recognise a near-perfect fit
-FEWEST_ROWS = 20  # with fewer, a perfect fit can be luck
+MAX_ROWS = 5000  # plenty to recognise a near-perfect fit
+MIN_ROWS = 20  # with fewer, a perfect fit can be luck
 
 
 def leak_warnings(
@@ -16,14 +16,14 @@ def leak_warnings(
 ) -> list[str]:
     if len(encoder.columns) < 2:
         return []  # a lone input is meant to explain the target
-    rows = np.random.default_rng(0).permutation(len(frame))[:ROWS]
+    rows = np.random.default_rng(0).permutation(len(frame))[:MAX_ROWS]
     frame, targets = frame.iloc[rows], targets[rows]
     leaks = []
     for column in encoder.columns:
         cells = frame[column.name]
         values = pd.factorize(cells)[0] if column.categories else as_numbers(cells, encoder.decimal)
         x, y = values[~np.isnan(values)], targets[~np.isnan(values)]
-        if len(x) < max(FEWEST_ROWS, len(frame) / 2) or not np.ptp(x) or not np.ptp(y):
+        if len(x) < max(MIN_ROWS, len(frame) / 2) or not np.ptp(x) or not np.ptp(y):
             continue
         if _by_lookup(x, y, classify) or (not column.categories and _by_order(x, y, classify)):
             leaks.append(column.name)

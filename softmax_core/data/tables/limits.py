@@ -1,13 +1,9 @@
-"""How large a table may be. Each limit is checked before the memory is spent."""
+"""Refuse a table that is too large, before the memory is spent."""
 
 from softmax_core.errors import LabError
+from softmax_core.limits import Limits
 
-MAX_BYTES = 1_500_000_000  # of a file, and of what a gzip or Parquet file unpacks to
-MAX_WORKBOOK_BYTES = 250_000_000  # unpacked; lower, as each cell becomes a Python object
-MAX_WORKBOOK_CELLS = 20_000_000
 MAX_COLUMNS = 5_000
-MAX_FEATURES = 5_000  # columns after encoding
-MAX_CELLS = 100_000_000  # before and after encoding: 800 MB of float64
 MAX_CATEGORIES = 100  # a column's commonest values get a feature each
 
 
@@ -18,6 +14,6 @@ def check_limit(count: int, limit: int, what: str) -> None:
         )
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, limits: Limits) -> None:
     check_limit(columns, MAX_COLUMNS, "columns")
-    check_limit(rows * columns, MAX_CELLS, "cells")
+    check_limit(rows * columns, limits.cells, "cells")

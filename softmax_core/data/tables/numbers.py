@@ -14,13 +14,13 @@ from softmax_core.errors import LabError
 from softmax_core.messages import quoted
 
 SAMPLE = 1000  # cells that are looked at to judge a column
-LARGEST = 1e100  # beyond this, the squares in a variance come near to overflowing
+MAX_MAGNITUDE = 1e100  # beyond this, the squares in a variance come near to overflowing
 
 # These stand for "nothing" among numbers, but may be real values in a column of words.
 NO_NUMBER = {"-", "--", "–", "—", ".", "..", "none", "missing", "unknown"}
 
 CODE = re.compile(r"0\d+")  # nobody writes a quantity as 007
-_WRITTEN = re.compile(
+_NUMBER = re.compile(
     r"(?P<sign>[-+(]?)(?:(?P<currency>[A-Z]{0,2}[$€£¥₹₩₽]) ?(?P<inner_sign>[-(]?))?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,60}\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)"
     r" ?(?P<unit>(?:[%°$€£¥₹₩₽]|[^\W\d_]){1,8}(?:/[a-zA-Z]+\d?|(?<=m)[23])?)?\)?"
@@ -29,23 +29,23 @@ _WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{2,3})*[,' ]\d{3})(\.\d*)?")
 _WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?")
 
 
-class Written(NamedTuple):
+class Parsed(NamedTuple):
     readings: dict[str, float]  # by decimal mark: "1,234" has two, "1,5" has one, a word has none
     unit: str
 
 
-def parse(text: str) -> Written:
+def parse(text: str) -> Parsed:
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
-    match = _WRITTEN.fullmatch(text)
+    match = _NUMBER.fullmatch(text)
     if not match or ("(" in text) != (")" in text):
-        return Written({}, "")
+        return Parsed({}, "")
     negative = {"-", "("} & {match["sign"], match["inner_sign"], match["minus"]}
     readings = {}
     for mark, pattern in ((".", _WITH_POINT), (",", _WITH_COMMA)):
         if pattern.fullmatch(match["digits"]):
             plain = re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(",", ".")
             readings[mark] = float(plain + (match["exponent"] or "")) * (-1 if negative else 1)
-    return Written(readings, (match["currency"] or "") + (match["unit"] or ""))
+    return Parsed(readings, (match["currency"] or "") + (match["unit"] or ""))
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
@@ -78,7 +78,7 @@ def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
             if readings and own_unit in ("", unit):  # 300 g must not pass for 300 among kilograms
                 numbers[code] = readings.get(mark, next(iter(readings.values())))
         values = numbers[codes]
-    return np.where(np.abs(values) <= LARGEST, values, np.nan)
+    return np.where(np.abs(values) <= MAX_MAGNITUDE, values, np.nan)
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -43,10 +43,10 @@ def pixel_layout(table: Table) -> tuple[list[str], str | None]:
 
 
 def _label_is_first(frame: pd.DataFrame, names: list[str]) -> bool:
-    def unlikeness(end: str, neighbour: str) -> tuple[bool, float]:
+    def dissimilarity(end: str, neighbour: str) -> tuple[bool, float]:
         """A corner pixel is named like the pixel beside it, and mostly has the same shade."""
         other_name = re.sub(r"\d", "", end) != re.sub(r"\d", "", neighbour)
         shades = frame[[end, neighbour]].apply(pd.to_numeric, errors="coerce").astype(float)
         return other_name, float((shades[end] != shades[neighbour]).mean())
 
-    return unlikeness(names[0], names[1]) >= unlikeness(names[-1], names[-2])
+    return dissimilarity(names[0], names[1]) >= dissimilarity(names[-1], names[-2])

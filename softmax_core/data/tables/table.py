@@ -14,7 +14,8 @@ from softmax_core.data.tables.cells import respellings, sample_texts, typed
 from softmax_core.data.tables.formats import Sheet, read_sheet
 from softmax_core.data.tables.numbers import decimal_mark, parse
 from softmax_core.errors import LabError
-from softmax_core.messages import counted, listed, quoted
+from softmax_core.limits import DEFAULT_LIMITS, Limits
+from softmax_core.messages import count, listed, quoted
 
 _TOTALS = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
@@ -25,6 +26,7 @@ class Table:
     notes: tuple[str, ...] = ()
     header: tuple[str, ...] = ()  # the names as written; none if the file had no header
     decimal: str = "."  # the decimal mark, or "" if the file does not show it
+    limits: Limits = DEFAULT_LIMITS  # which also apply to what it is encoded to
 
     def find(self, name: str) -> str | None:
         """The column of this name, or else the only one that differs just in case or spacing."""
@@ -41,11 +43,11 @@ def name_words(name: str) -> str:
     return " ".join(re.split(r"[\s_.]+", name.casefold())).strip()
 
 
-def read_table(content: bytes, name: str) -> Table:
+def read_table(content: bytes, name: str, limits: Limits = DEFAULT_LIMITS) -> Table:
     """Read CSV, TSV, xlsx or Parquet, gzipped or not. `name` is only for messages."""
-    sheet = read_sheet(content, name)
+    sheet = read_sheet(content, name, limits)
     notes = list(sheet.notes)
-    if not sheet.columns or not (keep := _example_rows(sheet, notes)).any():
+    if not sheet.columns or not (keep := _data_rows(sheet, notes)).any():
         raise LabError(f"{quoted(name)} has no rows of data. Check that it was saved completely.")
     decimal = _file_decimal(sheet, notes)
     columns, header = {}, []
@@ -64,7 +66,7 @@ def read_table(content: bytes, name: str) -> Table:
         header += sheet.header[position : position + 1]
     frame = pd.DataFrame(columns, pd.RangeIndex(keep.sum()), copy=False)
     frame.index += 1
-    return Table(frame, tuple(notes), tuple(header), decimal)
+    return Table(frame, tuple(notes), tuple(header), decimal, limits)
 
 
 def _file_decimal(sheet: Sheet, notes: list[str]) -> str:
@@ -92,13 +94,13 @@ def _unique_names(header: list[str], width: int) -> list[str]:
     return list(names)
 
 
-def _example_rows(sheet: Sheet, notes: list[str]) -> np.ndarray:
-    """Which rows are examples. Each kind of row that is not gets a note."""
+def _data_rows(sheet: Sheet, notes: list[str]) -> np.ndarray:
+    """Which rows hold data. Each kind of row that is not gets a note."""
     keep = np.ones(len(sheet.columns[0]), bool)
     blank = [""] * len(sheet.columns)
     for what, cells in (("empty row", blank), ("repeated header", sheet.header)):
         if cells and len(rows := _rows_equal_to(cells, sheet)):
-            notes.append(f"Skipped {counted(len(rows), what)}.")
+            notes.append(f"Skipped {count(len(rows), what)}.")
             keep[rows] = False
     if keep.sum() > 2:
         last = np.flatnonzero(keep)[-1]

@@ -25,7 +25,7 @@ _TARGET_NAMES = (
 
 
 def guess_target(table: Table) -> str:
-    """A pixel table's label, a column with a telling name, or else the last usable column."""
+    """A pixel table's label, a column with a usual target name, or else the last usable column."""
     if pixel_label := pixel_layout(table)[1]:
         return pixel_label
     names = list(table.frame.columns)
@@ -44,9 +44,9 @@ def guess_task(table: Table, target: str) -> Task:
     values = np.unique(as_numbers(column, table.decimal))
     whole = (values == values.round()).all()
     is_label = name_words(target) in ("label", "class") or target == pixel_layout(table)[1]
-    most = (MAX_CLASSES if is_label else 20) if whole else 10
+    limit = (MAX_CLASSES if is_label else 20) if whole else 10
     repeats = len(values) <= max(2, len(column) / 3) or (is_label and whole)
-    return "classify" if len(values) <= most and repeats else "regress"
+    return "classify" if len(values) <= limit and repeats else "regress"
 
 
 def find_target(table: Table, target: str) -> str:

@@ -98,7 +98,7 @@ def photos(run: Run) -> None:
                 photo = markup.picture(
                     tag("img.photo", src=pictures.colour(picture), alt=""), file.name
                 )
-                cards.append(tag("div", _verdict(run, answers, photo, most=4)))
+                cards.append(tag("div", _result_card(run, answers, photo, most=4)))
         return cards
 
     if files:
@@ -115,7 +115,7 @@ def _canvas(name: str, side: int, brush: int, start: str = "") -> tuple[Image.Im
     """What has been painted, if anything, and a key that stands for it."""
     state = st.session_state
     if state.get("canvas", {}).get("name") != name:
-        state["canvas"] = {"name": name, "edition": 0, "painted": ""}
+        state["canvas"] = {"name": name, "version": 0, "painted": ""}
     canvas, place = state["canvas"], st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Paint is bright, like the garments and characters, and the background is black."
@@ -123,18 +123,16 @@ def _canvas(name: str, side: int, brush: int, start: str = "") -> tuple[Image.Im
             "Brush", list(BRUSHES), default="Paint", required=True, help=help
         )
         st.button(
-            "Clear", on_click=lambda: canvas.update(edition=canvas["edition"] + 1, painted="")
+            "Clear", on_click=lambda: canvas.update(version=canvas["version"] + 1, painted="")
         )
     width = st.slider("Brush size", 1, 8, brush, help="In pixels of the 28×28 image.")
     data = {"side": side, "start": canvas["painted"] or start, "brush": width / 28}
     data |= {"colour": BRUSHES[tool], "erase": tool == "Erase"}
     with place:
-        key = f"canvas-{name}-{canvas['edition']}"
+        key = f"canvas-{name}-{canvas['version']}"
         browser.mount("canvas", key, data, lambda png: canvas.update(painted=png))
-    return _decoded(canvas["painted"]) if canvas["painted"] else None, (
-        name,
-        hash(canvas["painted"]),
-    )
+    painted = canvas["painted"]
+    return _decoded(painted) if painted else None, (name, hash(painted))
 
 
 def _decoded(uri: str) -> Image.Image:
@@ -154,10 +152,10 @@ def _answer(
     why = sample_views.why(
         run, answers.layer_inputs[0], first, second if true in (None, first) else true
     )
-    browser.view("answer", _verdict(run, answers, true=true) + why)
+    browser.view("answer", _result_card(run, answers, true=true) + why)
 
 
-def _verdict(
+def _result_card(
     run: Run, answers: Answers, photo: Markup | str = "", true: int | None = None, most: int = 10
 ) -> Markup:
     seen = answers.seen

@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from softmax_core.messages import count, listed
 from softmax_core.prediction import Answers, answer_file, answer_table
 from softmax_core.training.run import Run
 from softmax_ui.state import session
-from softmax_ui.text import count, plain
+from softmax_ui.text import plain
 from softmax_ui.widgets import browser, markup, progress, sample_views
 from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import dataset_if_here
@@ -25,16 +26,15 @@ def from_file(run: Run) -> None:
     )
     if file is None:
         needed = (
-            ", ".join(c.name for c in run.encoder.columns[:MAX_FIELDS])
+            listed((c.name for c in run.encoder.columns), MAX_FIELDS, str)
             if run.encoder
             else "784 pixels"
         )
         st.caption(plain(f"It needs these columns: {needed}."))
         return
-    key = ("rows", run.id, file.file_id)
-    answers = progress.result_of(
-        session.workspace(), key, lambda: answer_file(run, file.getvalue(), file.name)
-    )
+    workspace = session.workspace()
+    work = partial(answer_file, run, file.getvalue(), file.name, workspace.limits)
+    answers = progress.result_of(workspace, ("rows", run.id, file.file_id), work)
     st.download_button(
         f"Download {count(len(answers.sources), 'prediction')}",
         partial(predictions_csv, answers.seen, answers.outputs, run.classes, labelled=False),
@@ -82,13 +82,8 @@ def typed(run: Run) -> None:
     names = run.encoder.positions or list(row)
     table = Table(pd.DataFrame([row], index=[1]).reindex(columns=names))
     with right:
-        key_ = ("row", run.id, *row.values())
-        _show(
-            run,
-            progress.result_of(
-                session.workspace(), key_, lambda: answer_table(run, table, "the row")
-            ),
-        )
+        work = partial(answer_table, run, table, "the row")
+        _show(run, progress.result_of(session.workspace(), ("row", run.id, *row.values()), work))
 
 
 def _example(run: Run) -> list[np.ndarray]:

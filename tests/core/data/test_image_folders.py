@@ -15,6 +15,7 @@ from softmax_core.data.images.image_folders import image_dataset
 from softmax_core.data.images.pictures import open_picture
 from softmax_core.data.images.thumbnails import PHOTO_SIDE, grey_thumbnail, photo_batch, to_photo
 from softmax_core.errors import LabError
+from softmax_core.limits import Limits
 from softmax_core.progress import finish
 
 
@@ -254,19 +255,21 @@ def test_a_missing_path_is_refused(tmp_path):
     [
         (archives, "MAX_ZIP_BYTES", "larger than"),
         (archives, "MAX_ENTRIES", "files and folders"),
-        (image_folders, "MAX_IMAGES", "15 pictures"),
+        (Limits, "images", "15 pictures"),
         (image_folders, "MAX_CLASSES", "3 class folders"),
-        (image_folders, "MAX_IMAGE_BYTES", "smaller copy"),
+        (Limits, "image_bytes", "smaller copy"),
         (image_folders, "MAX_UNPACKED_BYTES", "unpacked"),
     ],
 )
 def test_limits_refuse_before_any_picture_is_read(monkeypatch, tmp_path, module, limit, message):
-    monkeypatch.setattr(module, limit, 2)
+    limits = Limits(**{limit: 2} if module is Limits else {})
+    if module is not Limits:
+        monkeypatch.setattr(module, limit, 2)
     monkeypatch.setattr(image_folders, "_read", lambda *_: pytest.fail("read a picture"))
     files = pictures("a", "b", "c")
     for source in [files] if limit == "MAX_ZIP_BYTES" else [files, written(files, tmp_path)]:
         with pytest.raises(LabError, match=message):
-            load(source)
+            load(source, limits=limits)
 
 
 def test_an_entry_that_understates_its_size_is_not_inflated():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,12 @@ from softmax_core.data.tables import (
     TableEncoder,
     guess_target,
     guess_task,
-    limits,
     pixel_rows,
     read_table,
     table_dataset,
 )
 from softmax_core.errors import LabError
+from softmax_core.limits import Limits
 
 
 def table_of(frame, **options):
@@ -159,14 +160,14 @@ def test_bad_choices(shop, options, message):
         table_dataset(table_of(shop), "t", **options)
 
 
-def test_limits_after_encoding(shop, monkeypatch):
+def test_limits_after_encoding(shop):
     with pytest.raises(LabError, match="1,000 classes"):
         table_dataset(table_of({"x": range(1001), "y": range(1001)}), "t", task="classify")
     table = table_of(shop)
-    monkeypatch.setattr(limits, "MAX_CELLS", 799)
+    table = replace(table, limits=Limits(cells=799))
     with pytest.raises(LabError, match="cells after encoding"):
         table_dataset(table, "t")
-    monkeypatch.setattr(limits, "MAX_FEATURES", 3)
+    table = replace(table, limits=Limits(features=3))
     with pytest.raises(LabError, match="columns after encoding"):
         table_dataset(table, "t")
 

@@ -8,9 +8,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from softmax_core.data.tables import limits, read_table, table_dataset
+from softmax_core.data.tables import read_table, table_dataset
 from softmax_core.data.tables.numbers import as_numbers
 from softmax_core.errors import LabError
+from softmax_core.limits import Limits
 
 CSV = "größe,town,count\n1.5,Köln,3\n-2.25,München,4\n1234.5,Düsseldorf,5\n0.125,Köln,6\n"
 EXPECTED = {
@@ -176,20 +177,19 @@ def test_a_broken_file_is_refused_with_the_cause(content, message):
 @pytest.mark.parametrize(
     ("limit", "value", "content", "message"),
     [
-        ("MAX_BYTES", 50, CSV, "50 bytes"),
-        ("MAX_BYTES", 999, gzip.compress(b"1,2\n" * 999), "unpacked"),
-        ("MAX_BYTES", 99_999, pd.DataFrame({"a": ["x" * 999] * 999}).to_parquet(), "unpacked"),
-        ("MAX_WORKBOOK_BYTES", 999, SAVED["xlsx"], "unpacked"),
-        ("MAX_COLUMNS", 2, CSV, "2 columns"),
-        ("MAX_CELLS", 11, CSV, "11 cells"),
-        ("MAX_CELLS", 11, SAVED["parquet"], "11 cells"),
+        ("table_bytes", 50, CSV, "50 bytes"),
+        ("table_bytes", 999, gzip.compress(b"1,2\n" * 999), "unpacked"),
+        ("table_bytes", 99_999, pd.DataFrame({"a": ["x" * 999] * 999}).to_parquet(), "unpacked"),
+        ("workbook_bytes", 999, SAVED["xlsx"], "unpacked"),
+        ("cells", 10**6, b"1," * 5001 + b"1\n", "5,000 columns"),
+        ("cells", 11, CSV, "11 cells"),
+        ("cells", 11, SAVED["parquet"], "11 cells"),
     ],
     ids=range(7),
 )
-def test_limits(monkeypatch, limit, value, content, message):
-    monkeypatch.setattr(limits, limit, value)
+def test_limits(limit, value, content, message):
     with pytest.raises(LabError, match=f"over the limit.*{message}"):
-        read(content)
+        read_table(content.encode() if content == CSV else content, "t", Limits(**{limit: value}))
 
 
 def test_a_far_off_cell_does_not_become_a_huge_sheet():
