@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from softmax_core.analysis.predictions import softmax
 from softmax_core.data.archives import is_zip, list_files
 from softmax_core.data.dataset import Split
 from softmax_core.data.images.image_folders import check_picture_size, is_picture
@@ -17,6 +16,7 @@ from softmax_core.data.images.pictures import open_picture
 from softmax_core.data.images.thumbnails import grey_thumbnail, to_photo
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited
+from softmax_core.from_scratch import softmax
 from softmax_core.limits import DEFAULT_LIMITS, Limits
 from softmax_core.progress import Work, finish
 from softmax_core.training.run import Run

@@ -5,8 +5,8 @@ import csv
 import numpy as np
 import pandas as pd
 
-from softmax_core.analysis.predictions import softmax
 from softmax_core.data.dataset import Split
+from softmax_core.from_scratch import softmax
 from softmax_core.training.run import Run
 
 # Where a spreadsheet would see a formula begin. A plain negative number is left alone.

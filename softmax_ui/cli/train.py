@@ -8,6 +8,7 @@ from threading import Event
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
+from softmax_core.features import FEATURE_KINDS
 from softmax_core.files import data_folder
 from softmax_core.loading import load_dataset
 from softmax_core.progress import Progress
@@ -37,7 +38,8 @@ def run(args: Namespace) -> int:
         dataset = load_dataset(args.data, **reading, on_progress=show)
     _print_notes(*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings))
     if dataset.has_photos and config.features == "pixels":
-        _print_notes("For photos, --features resnet18 usually does far better.")
+        better = {name: kind for name, kind in FEATURE_KINDS.items() if kind.photo_advice}
+        _print_notes(*(f"For photos, --features {n} {k.photo_advice}" for n, k in better.items()))
     from softmax_core.training.trainer import train  # after the quick refusals: torch is slow
 
     def show_until_stopped(progress: Progress) -> None:

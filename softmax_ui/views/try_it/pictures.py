@@ -11,6 +11,7 @@ from PIL import Image
 
 from softmax_core.data.images.pictures import open_picture
 from softmax_core.errors import LabError
+from softmax_core.features import feature_kind
 from softmax_core.prediction import Answers, answer_picture
 from softmax_core.progress import Progress, Work
 from softmax_core.training.run import Run
@@ -60,7 +61,7 @@ def paint(run: Run) -> None:
                 "Test image", 0, len(test) - 1, help=help, key=f"image of {run.data}"
             )
             st.button("Random", on_click=another)
-        in_colour = run.config.features == "resnet18" and dataset.has_photos
+        in_colour = feature_kind(run.config.features).in_colour and dataset.has_photos
         start = (
             pictures.encoded(test.originals[row].content)
             if in_colour
@@ -159,7 +160,7 @@ def _result_card(
     run: Run, answers: Answers, photo: Markup | str = "", true: int | None = None, most: int = 10
 ) -> Markup:
     seen = answers.seen
-    if run.config.features == "resnet18" and seen.originals is not None:
+    if feature_kind(run.config.features).in_colour and seen.originals is not None:
         image = sample_views.image(seen, 0)
     else:
         image = tag("img", src=pictures.grey(seen.inputs[0]), alt="The 28 by 28 input")
