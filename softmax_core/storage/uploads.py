@@ -91,8 +91,8 @@ class UploadStore:
             ) from None
         with damage_reported(label):
             fields = msgspec.structs.asdict(msgspec.convert(record, _Record))
-            splits = {part: _split(part, arrays) for part in ("train", "test")}
-            return Dataset(**fields | splits, encoder=read_encoder(record["encoder"]))
+            fields |= {part: _split(part, arrays) for part in ("train", "test")}
+            return Dataset(**fields, encoder=read_encoder(record["encoder"]))
 
     def entries(self) -> list[Upload]:
         """Newest first. Only the start of each file is read."""
