@@ -1,4 +1,4 @@
-"""A shared server's workspaces: one for each visitor, held in memory only while they are connected."""
+"""A shared server's workspaces: one for each visitor, in memory only while they are active."""
 
 import shutil
 import threading
