@@ -5,31 +5,31 @@ import streamlit as st
 from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS
 from softmax_core.settings import REGRESSION_PRESETS
 from softmax_core.training.run import Run
-from softmax_ui.charts import figures
+from softmax_ui.charts.curves import learning_curves
 from softmax_ui.state import session
 from softmax_ui.views import regression
 from softmax_ui.widgets import browser, controls, live_panel
 
 context, truth = session.open_regression_page()
 session.work_on(context.dataset.name)
-land = regression.survey(context, truth)
+ref = regression.reference_for(context, truth)
 
 st.title("Fit a linear regression", anchor=False)
 left, right = st.columns([1, 3], gap="large")
 settings = left.container(key="controls")
 with left, st.container(key="axes"):
-    everything = range(len(land.names))
+    everything = range(len(ref.names))
     i = st.selectbox(
         "Weight to look at",
         everything[:-1],
         index=min(1, len(everything) - 2),
-        format_func=land.names.__getitem__,
+        format_func=ref.names.__getitem__,
         help="The fit is drawn along this weight's feature, and it runs across the contour map.",
     )
     j = st.selectbox(
         "Against",
         [k for k in reversed(everything) if k != i],
-        format_func=land.names.__getitem__,
+        format_func=ref.names.__getitem__,
         help="The parameter that runs up the contour map, with the rest held at their best.",
     )
 
@@ -37,18 +37,18 @@ with left, st.container(key="axes"):
 def draw(run: Run | None, ghost: Run | None) -> None:
     with st.container():
         if run:
-            regression.explain_limit(run, land)
+            regression.explain_limit(run, ref)
     epochs = context.config.epochs
-    loss = figures.learning_curves("loss", run, ghost, epochs, land.bowl.floor)
-    browser.charts("curves", loss, regression.parameter_chart(land, run, epochs), height=245)
-    fit, contours = regression.fit_chart(land, run, i), regression.contour_chart(land, run, i, j)
+    loss = learning_curves("loss", run, ghost, epochs, ref.surface.min_loss)
+    browser.charts("curves", loss, regression.parameter_chart(ref, run, epochs), height=245)
+    fit, contours = regression.fit_chart(ref, run, i), regression.contour_chart(ref, run, i, j)
     browser.charts("maps", fit, contours, height=265)
-    browser.view("comparison", regression.comparison(land, run))
+    browser.view("comparison", regression.comparison(ref, run))
 
 
 with right:  # before the settings, so that a new run is under way while they are drawn
     live_panel.show(context, draw)
-    st.caption(regression.footnote(land))
+    st.caption(regression.footnote(ref))
     live = context.live
     if live and live.done and live.result and st.button("Predict new rows with this model"):
         session.picked_run().set(run=live.result.id)
@@ -66,7 +66,7 @@ with settings:
                 context.choices.control(name)
     controls.presets(context, REGRESSION_PRESETS)
     controls.slider(context, "lr")
-    regression.speed_limit(context, land)
+    regression.rate_limit(context, ref)
     controls.slider(context, "epochs")
     controls.slider(context, "batch_size")
     controls.advanced(context)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from softmax_core.settings import PRESETS
 from softmax_core.training.run import Run
-from softmax_ui.charts import figures
+from softmax_ui.charts.curves import learning_curves
 from softmax_ui.state import session
 from softmax_ui.views.inspect_model.weights import class_weights
 from softmax_ui.widgets import browser, controls, live_panel
@@ -15,7 +15,7 @@ session.work_on(context.dataset.name)
 
 def draw(run: Run | None, ghost: Run | None) -> None:
     epochs = context.config.epochs
-    loss, accuracy = (figures.learning_curves(m, run, ghost, epochs) for m in ("loss", "accuracy"))
+    loss, accuracy = (learning_curves(m, run, ghost, epochs) for m in ("loss", "accuracy"))
     browser.charts("curves", loss, accuracy)
     browser.view("weights", class_weights(context.dataset, run))
 

@@ -9,34 +9,34 @@ from softmax_core.training.run import Run
 
 
 class Explanation(NamedTuple):
-    """pushes.sum() + bias is exactly logit[toward] − logit[away]."""
+    """Each contribution is weight × input. With the bias they sum to the gap between two logits."""
 
-    pushes: np.ndarray  # an image of pixels or pooled cells, or one number for each of `names`
+    contributions: np.ndarray  # an image, or one number for each of `names`
     bias: float
     names: tuple[str, ...] = ()
 
     @property
     def gap(self) -> float:
-        return float(self.pushes.sum() + self.bias)
+        return float(self.contributions.sum() + self.bias)
 
 
 def explain(run: Run, inputs: np.ndarray, toward: int, away: int | None = None) -> Explanation:
     """`inputs` is what the linear layer got for one sample: its uint8 image or its features.
 
-    With nothing to push `away` from, as in regression, the one output itself is explained.
+    The gap is logit[toward] − logit[away]. With no `away`, as in regression, it is the output.
     """
     x = inputs.ravel() / (255 if inputs.dtype == np.uint8 else 1)
     weight, bias = run.weight.astype(np.float64), run.bias.astype(np.float64)
     if away is not None:
         weight, bias = weight - weight[away], bias - bias[away]
-    pushes, bias_gap = weight[toward] * x, float(bias[toward])
+    contributions, bias_gap = weight[toward] * x, float(bias[toward])
     if run.encoder:  # a category's one-hot features belong to one column
         names, column = np.unique(run.encoder.feature_columns, return_inverse=True)
-        return Explanation(np.bincount(column, pushes), bias_gap, tuple(map(str, names)))
+        return Explanation(np.bincount(column, contributions), bias_gap, tuple(map(str, names)))
     kind = feature_kind(run.config.features)
     if kind.region and (run.features or inputs.shape == (1, *kind.grid)):
-        return Explanation(pushes.reshape(-1, *kind.grid).sum(axis=0), bias_gap)
-    return Explanation(pushes, bias_gap, tuple(f"feature {f}" for f in range(len(pushes))))
+        return Explanation(contributions.reshape(-1, *kind.grid).sum(axis=0), bias_gap)
+    return Explanation(contributions, bias_gap, tuple(f"feature {f}" for f in range(len(x))))
 
 
 def weight_maps(weights: np.ndarray, features: str) -> np.ndarray:
@@ -53,6 +53,6 @@ def nearest(inputs: np.ndarray, rows: np.ndarray, sample: np.ndarray, most: int)
     distances = np.empty(len(rows))
     flat, target = inputs.reshape(len(inputs), -1), sample.ravel().astype(np.float32)
     for start in range(0, len(rows), 256):  # a few at a time stay in the CPU's cache
-        gaps = flat[rows[start : start + 256]] - target
-        distances[start : start + 256] = np.einsum("ij,ij->i", gaps, gaps)
+        differences = flat[rows[start : start + 256]] - target
+        distances[start : start + 256] = np.einsum("ij,ij->i", differences, differences)
     return rows[np.argsort(distances, kind="stable")[:most]]

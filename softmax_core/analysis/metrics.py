@@ -46,11 +46,10 @@ class Reliability(NamedTuple):
 def reliability(predictions: Predictions, bins: int = 10) -> Reliability:
     which = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], predictions.confidence)
     count = np.bincount(which)
-    sure, right = (
-        np.bincount(which, each) for each in (predictions.confidence, predictions.correct)
-    )
+    confidence = np.bincount(which, predictions.confidence)
+    right = np.bincount(which, predictions.correct)
     used = count > 0
-    return Reliability(sure[used] / count[used], right[used] / count[used], count[used])
+    return Reliability(confidence[used] / count[used], right[used] / count[used], count[used])
 
 
 def above_threshold(predictions: Predictions, threshold: float) -> tuple[float, float]:

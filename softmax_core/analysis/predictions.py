@@ -6,17 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from softmax_core.data.dataset import Dataset, Split
+from softmax_core.from_scratch import softmax
 from softmax_core.progress import Work
 from softmax_core.training.run import Run
 
 OUTCOMES = ("all", "misclassified", "correct")
 ORDERS = ("index", "most-confident", "least-sure")
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Probabilities along the last axis. Subtracting the maximum keeps exp from overflowing."""
-    exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return exponentials / exponentials.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +72,7 @@ def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]
     return seen, outputs_for(seen, run.weight, run.bias)
 
 
-def suspects(judged: Predictions) -> np.ndarray:
-    """The samples that were misjudged, starting with the label that was least believed."""
-    rows = np.flatnonzero(~judged.correct)
-    return rows[np.argsort(judged.probabilities[rows, judged.true[rows]], kind="stable")]
+def suspects(predictions: Predictions) -> np.ndarray:
+    """The misclassified samples, starting with the label that got the lowest probability."""
+    rows = np.flatnonzero(~predictions.correct)
+    return rows[predictions.probabilities[rows, predictions.true[rows]].argsort(kind="stable")]

@@ -8,19 +8,19 @@ def decision_regions(weight: np.ndarray, bias: np.ndarray, edge: float) -> list[
     regions = []
     for k in range(len(weight)):
         polygon = edge * np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
-        for rival in range(len(weight)):
-            polygon = _cut(polygon, polygon @ (weight[k] - weight[rival]) + bias[k] - bias[rival])
+        for other in range(len(weight)):
+            polygon = _clip(polygon, polygon @ (weight[k] - weight[other]) + bias[k] - bias[other])
         regions.append(polygon)
     return regions
 
 
-def _cut(corners: np.ndarray, lead: np.ndarray) -> np.ndarray:
-    """The part of the polygon in which the lead, given at each corner, is not negative."""
+def _clip(corners: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    """The part of the polygon in which the margin, given at each corner, is not negative."""
     kept = []
     for i in range(len(corners)):
-        if (lead[i - 1] < 0) != (lead[i] < 0):  # this side crosses the boundary
-            along = lead[i - 1] / (lead[i - 1] - lead[i])
+        if (margin[i - 1] < 0) != (margin[i] < 0):  # this side crosses the boundary
+            along = margin[i - 1] / (margin[i - 1] - margin[i])
             kept.append(corners[i - 1] + along * (corners[i] - corners[i - 1]))
-        if lead[i] >= 0:
+        if margin[i] >= 0:
             kept.append(corners[i])
     return np.array(kept).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""The loss of a linear regression is a bowl. This finds its bottom, its shape and its steepness."""
+"""The loss of a linear regression is a quadratic: its minimum, its Hessian and its contours."""
 
 from dataclasses import dataclass, field
 
@@ -10,43 +10,45 @@ from softmax_core.settings import TrainConfig
 
 
 @dataclass(frozen=True, eq=False)
-class Bowl:
+class LossSurface:
     """Parameters are the weights, then the bias."""
 
-    bottom: np.ndarray  # the least-squares solution
-    floor: float  # the mean squared error there
+    minimum: np.ndarray  # the least-squares solution
+    min_loss: float  # the mean squared error there
     hessian: np.ndarray  # of the mean squared error: the same everywhere
-    _steepness: dict[float, float] = field(default_factory=dict)  # slow to find for a wide table
+    _eigenvalues: dict[float, float] = field(default_factory=dict)  # slow to find for a wide table
 
     @classmethod
-    def of(cls, split: Split, rows: np.ndarray) -> "Bowl":
+    def of(cls, split: Split, rows: np.ndarray) -> "LossSurface":
         x, y = split.inputs[rows].astype(np.float64), split.targets[rows]
-        bottom, with_ones = least_squares(x, y), np.column_stack([x, np.ones(len(x))])
-        floor = float(np.mean((with_ones @ bottom - y) ** 2))
-        return cls(bottom, floor, 2 * with_ones.T @ with_ones / len(x))
+        minimum, with_ones = least_squares(x, y), np.column_stack([x, np.ones(len(x))])
+        min_loss = float(np.mean((with_ones @ minimum - y) ** 2))
+        return cls(minimum, min_loss, 2 * with_ones.T @ with_ones / len(x))
 
-    def steepness(self, weight_decay: float) -> float:
-        """The Hessian's largest eigenvalue, penalty included."""
-        if weight_decay not in self._steepness:
-            penalty = np.diag(np.append(np.full(len(self.bottom) - 1, weight_decay), 0))
-            self._steepness[weight_decay] = float(np.linalg.eigvalsh(self.hessian + penalty)[-1])
-        return self._steepness[weight_decay]
+    bottom = property(lambda self: self.minimum)
+
+    def top_eigenvalue(self, weight_decay: float) -> float:
+        """Of the Hessian, penalty included: the curvature in the steepest direction."""
+        if weight_decay not in self._eigenvalues:
+            penalty = np.diag(np.append(np.full(len(self.minimum) - 1, weight_decay), 0))
+            self._eigenvalues[weight_decay] = float(np.linalg.eigvalsh(self.hessian + penalty)[-1])
+        return self._eigenvalues[weight_decay]
 
     def critical_lr(self, config: TrainConfig) -> float | None:
         """Above this rate, full-batch descent must diverge. Known only for constant-rate SGD.
 
-        Along the steepest direction, each step multiplies the error by 1 − lr · steepness, which
-        passes −1 at lr = 2 / steepness. Momentum m stretches that limit by 1 + m.
+        In the steepest direction, a step multiplies the error by 1 − lr · λ, the top eigenvalue.
+        That passes −1 at lr = 2 / λ. Momentum m stretches that limit by 1 + m.
         """
         if config.optimizer != "sgd" or config.schedule != "constant":
             return None
-        return 2 * (1 + config.momentum) / self.steepness(config.weight_decay)
+        return 2 * (1 + config.momentum) / self.top_eigenvalue(config.weight_decay)
 
     def slice(self, i: int, j: int, across: np.ndarray, up: np.ndarray) -> np.ndarray:
         """The loss, (up, across), as parameters i and j vary and the rest stay at their best."""
-        a, b = np.meshgrid(across - self.bottom[i], up - self.bottom[j])
+        a, b = np.meshgrid(across - self.minimum[i], up - self.minimum[j])
         h = self.hessian
-        return self.floor + (h[i, i] * a**2 + 2 * h[i, j] * a * b + h[j, j] * b**2) / 2
+        return self.min_loss + (h[i, i] * a**2 + 2 * h[i, j] * a * b + h[j, j] * b**2) / 2
 
 
 def along_feature(
@@ -58,3 +60,6 @@ def along_feature(
     """
     line = parameters[feature] * x[:, feature] + parameters[-1]
     return y - (x @ parameters[:-1] + parameters[-1]) + line, line
+
+
+Bowl = LossSurface

@@ -1,4 +1,4 @@
-"""How much of a score, or of a gap between two scores, could be the luck of the test set."""
+"""How much of a score, or of a gap between two scores, is sampling error in the test set."""
 
 import math
 from typing import NamedTuple
@@ -27,11 +27,9 @@ class PairedTest(NamedTuple):
 
 
 def paired_test(first_right: np.ndarray, second_right: np.ndarray) -> PairedTest:
-    """McNemar's exact test: if the models were equally good, each dispute would be a coin toss."""
-    first, second = (
-        int((first_right & ~second_right).sum()),
-        int((second_right & ~first_right).sum()),
-    )
+    """McNemar's exact test: for equally good models, each disagreement is a coin toss."""
+    first = int((first_right & ~second_right).sum())
+    second = int((second_right & ~first_right).sum())
     n, k = first + second, np.arange(1, min(first, second) + 1)
     log_ways = np.append(0, np.cumsum(np.log((n - k + 1) / k)))  # log of n choose 0, 1, 2, ...
     return PairedTest(first, second, min(1.0, 2 * float(np.exp(log_ways - n * math.log(2)).sum())))

@@ -61,8 +61,7 @@ def stress_test(run: Run, dataset: Dataset, kind: str) -> Work[tuple[np.ndarray,
         inputs, targets = model_images(test, name, some), test.targets[some]
         for i, level in enumerate(levels):
             yield Progress("Scoring the disturbed test set", start / len(rows))
-            split = finish(
-                transform(Split(disturb(inputs, kind, level, start), targets), run.features, "")
-            )
+            disturbed = Split(disturb(inputs, kind, level, start), targets)
+            split = finish(transform(disturbed, run.features, ""))
             right[i] += (outputs_for(split, run.weight, run.bias).argmax(axis=1) == targets).sum()
     return right / len(rows), len(rows)

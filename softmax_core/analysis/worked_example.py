@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softmax_core.analysis.predictions import softmax
+from softmax_core import from_scratch
+
+FLOAT32_LIMIT = float(np.log(np.finfo(np.float32).max))  # the largest exponent that fits
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Example:
 
     @property
     def logits(self) -> np.ndarray:
-        return self.weight @ self.x + self.bias
+        return from_scratch.linear(self.weight, self.bias, self.x)
 
     @property
     def exponentials(self) -> np.ndarray:
@@ -25,7 +27,7 @@ class Example:
 
     @property
     def probabilities(self) -> np.ndarray:
-        return softmax(self.logits / self.temperature)
+        return from_scratch.softmax(self.logits / self.temperature)
 
     @property
     def one_hot(self) -> np.ndarray:
@@ -33,7 +35,7 @@ class Example:
 
     @property
     def cross_entropy(self) -> float:
-        return float(np.log(1 / self.probabilities[self.true]))
+        return 0.0 - float(from_scratch.log_softmax(self.logits / self.temperature)[self.true])
 
     @property
     def squared_error(self) -> float:
@@ -66,6 +68,3 @@ def float32_softmax(logits: np.ndarray, stable: bool) -> tuple[np.ndarray, np.nd
     with np.errstate(all="ignore"):
         exponentials = np.exp(exponents)
         return exponents, exponentials, exponentials / exponentials.sum()
-
-
-FLOAT32_LIMIT = float(np.log(np.finfo(np.float32).max))  # the largest exponent that fits

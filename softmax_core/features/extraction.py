@@ -79,9 +79,8 @@ def _fit(dataset: Dataset, name: str) -> Work[FeatureMap]:
     module, rows = yield from implementation(name).fit(dataset.train)
     features = FeatureMap(name, {key: each.numpy() for key, each in module.state_dict().items()})
     if rows is not None:
-        remember(
-            dataset.cache, ("features", features.id, "train"), Split(rows, dataset.train.targets)
-        )
+        key = ("features", features.id, "train")
+        remember(dataset.cache, key, Split(rows, dataset.train.targets))
     return features
 
 

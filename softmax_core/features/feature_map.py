@@ -35,7 +35,6 @@ class FeatureMap:
         try:
             module.load_state_dict({key: torch.tensor(value) for key, value in self.state.items()})
         except RuntimeError:
-            raise LabError(
-                f"The model's {self.name} features are damaged. Save it again."
-            ) from None
+            message = f"The model's {self.name} features are damaged. Save it again."
+            raise LabError(message) from None
         return module

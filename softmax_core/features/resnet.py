@@ -1,17 +1,26 @@
 """ResNet features: what a network that was trained on ImageNet sees in a photo. It stays frozen."""
 
 from collections import OrderedDict
+from contextlib import suppress
 from typing import ClassVar, Self
 
 import numpy as np
+import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 
 from softmax_core.data.dataset import Split
+from softmax_core.download import download
+from softmax_core.errors import LabError
 from softmax_core.features.extraction import extract
-from softmax_core.features.resnet_weights import fetch_weights
+from softmax_core.files import cache_folder, keep_in_cache, set_aside
 from softmax_core.progress import Work
+
+MODEL = "timm/resnet18.a1_in1k"
+URL = f"https://huggingface.co/{MODEL}/resolve/main/model.safetensors"
+MAX_BYTES = 50_000_000
 
 SIDE = 224  # with the next two, what the network was trained on
 COLOUR_MEAN = (0.485, 0.456, 0.406)
@@ -78,8 +87,28 @@ def fit(train: Split) -> Work[tuple[Features, np.ndarray]]:
     features = Features()
     features.backbone.load_state_dict({k: v for k, v in weights.items() if not k.startswith("fc.")})
     task = "Extracting resnet18 from the train images"
-    raw = torch.from_numpy(
-        (yield from extract(train, "resnet18", features.raw, features.size, task))
-    )
-    features.standardise_on(raw)
+    rows = yield from extract(train, "resnet18", features.raw, features.size, task)
+    features.standardise_on(raw := torch.from_numpy(rows))
     return features, features.standardise(raw).numpy()
+
+
+def fetch_weights() -> Work[dict[str, Tensor]]:
+    """Downloaded once from Hugging Face, then kept in our cache."""
+    path = cache_folder() / "models" / "resnet18.a1_in1k.safetensors"
+    with suppress(OSError):
+        try:
+            return safetensors.torch.load(path.read_bytes())
+        except SafetensorError:
+            set_aside(path)
+    try:
+        content = yield from download(URL, "Downloading ResNet-18", MAX_BYTES)
+        weights = safetensors.torch.load(content)
+    except (LabError, SafetensorError) as error:
+        cause = error if isinstance(error, LabError) else "sent something else"
+        raise LabError(
+            f"The resnet18 features need one download ({MODEL}, 47 MB), but Hugging Face {cause}. "
+            "Check the connection and try again, or use the pixels or patches features, which "
+            "work offline."
+        ) from None
+    keep_in_cache(path, content)
+    return weights

@@ -11,14 +11,14 @@ FOLDS = 5
 
 
 def fold_of(targets: np.ndarray) -> np.ndarray:
-    """Each sample's fold. Every class is dealt out evenly, like cards."""
+    """Each sample's fold. Folds are stratified: each has an even share of every class."""
     return np.argsort(np.argsort(targets, kind="stable")) % FOLDS
 
 
 def out_of_fold(dataset: Dataset, features: str) -> Work[np.ndarray]:
     """Each training sample's logits, from a model trained on the other folds.
 
-    A model is too kind to the labels that it was trained on, wrong ones included.
+    A model favours the labels that it was trained on, wrong ones included.
     """
     from softmax_core.features.extraction import featured
     from softmax_core.training.trainer import Trainer
@@ -26,10 +26,8 @@ def out_of_fold(dataset: Dataset, features: str) -> Work[np.ndarray]:
     if len(dataset.train) < 2 * FOLDS:
         raise LabError(f"Finding suspects takes at least {2 * FOLDS} training samples.")
     yield from featured(dataset, features)
-    config, folds = (
-        TrainConfig(features=features, schedule="cosine"),
-        fold_of(dataset.train.targets),
-    )
+    config = TrainConfig(features=features, schedule="cosine")
+    folds = fold_of(dataset.train.targets)
     logits = np.empty((len(folds), len(dataset.classes)), np.float32)
     for fold in range(FOLDS):
         trainer = Trainer(dataset, config, rows=np.flatnonzero(folds != fold))

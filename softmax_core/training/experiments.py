@@ -40,7 +40,7 @@ EXPERIMENTS = (
         "batch_size",
         (16, 64, 256, 1024, 4096),
         "With the same rate and epochs, batches of {best} did best ({best_accuracy}) and "
-        "{worst} worst ({worst_accuracy}). That gap of {spread} is {against_seeds}. Larger batches "
+        "{worst} worst ({worst_accuracy}). That gap of {range} is {against_seeds}. Larger batches "
         "take fewer steps, and smaller ones take noisier steps.",
     ),
     Experiment(
@@ -48,7 +48,7 @@ EXPERIMENTS = (
         "seed",
         tuple(range(10)),
         "With nothing changed but the seed, accuracy ran from {worst_accuracy} to {best_accuracy}. "
-        "So a gap of up to {spread} between two single runs can be luck.",
+        "So a gap of up to {range} between two single runs can be luck.",
         seeds=1,
     ),
     Experiment(
@@ -100,7 +100,7 @@ def facts(sweep: Sweep, best: Cell) -> dict[str, str]:
         return f"{more} than the {100 * by_seed:.1f} points that the seed alone made"
 
     found = {
-        "spread": f"{100 * (best.accuracy - worst.accuracy):.1f} points",
+        "range": f"{100 * (best.accuracy - worst.accuracy):.1f} points",
         "gain": f"{100 * (best.accuracy - first.accuracy):.1f} points",
         "against_seeds": against_seeds(worst),
         "gain_against_seeds": against_seeds(first),

@@ -78,11 +78,15 @@ class Sweep:
         return sum(len(cell.runs) for cell in self.cells)
 
     @property
+    def complete(self) -> bool:
+        return self.finished_runs == self.total
+
+    @property
     def winner(self) -> Cell | None:
-        """The best mean validation accuracy among the sound cells. The lower loss breaks a tie."""
-        sound = [cell for cell in self.cells if cell.done and not cell.trouble]
+        """The best mean validation accuracy among stable cells. The lower loss breaks a tie."""
+        stable = [cell for cell in self.cells if cell.done and not cell.trouble]
         return max(
-            sound, key=lambda c: (c.accuracy, -c.scores("validation_loss").mean()), default=None
+            stable, key=lambda c: (c.accuracy, -c.scores("validation_loss").mean()), default=None
         )
 
     def work(self) -> Work[None]:

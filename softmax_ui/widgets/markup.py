@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
-from softmax_ui.widgets.pictures import BLUE, ORANGE
+from softmax_ui.charts.colours import BLUE, GREY, ORANGE
 
 
 def tag(name: str, *children: Any, **attributes: Any) -> Markup:
@@ -58,8 +58,8 @@ def strip(explanation: str, images: Iterable[Markup], captions: Iterable[str]) -
 
 def tint(strength: float) -> str:
     """A background from orange at −1, through almost clear, to blue at 1."""
-    colour = BLUE if strength > 0 else ORANGE if strength < 0 else (128, 128, 128)
-    return f"background:rgba{(*colour, round(0.06 + 0.6 * abs(float(strength)) ** 0.6, 2))}"
+    colour = BLUE if strength > 0 else ORANGE if strength < 0 else GREY
+    return f"background:{colour}{round(15 + 153 * abs(float(strength)) ** 0.6):02x}"
 
 
 def matrix(
@@ -70,10 +70,8 @@ def matrix(
     wide: bool = False,
 ) -> Markup:
     """A heat map. Its column names stand upright, unless it is `wide`."""
-    parts = [
-        tag("span.corner.sl-note", corner),
-        *(tag("span.top.sl-clip", c, title=c) for c in columns),
-    ]
+    parts = [tag("span.corner.sl-note", corner)]
+    parts += [tag("span.top.sl-clip", name, title=name) for name in columns]
     for name, row in zip(rows, cells, strict=True):
         parts += [tag("span.side.sl-clip", name, title=name), *row]
     widths = "3.1rem,8rem" if wide else "1.55rem,4rem"

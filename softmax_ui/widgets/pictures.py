@@ -4,14 +4,15 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
-BLUE, ORANGE = (46, 139, 208), (224, 138, 0)  # readable on light and dark, and to colour-blind eyes
-SHADES = 24  # of each
+from softmax_ui.charts.colours import BLUE, ORANGE
+
+SHADES = 24  # of each colour
 _PALETTE = [
     channel
     for level in range(-SHADES, SHADES + 1)
-    for channel in (*(BLUE if level > 0 else ORANGE), 255 * abs(level) // SHADES)
+    for channel in (*ImageColor.getrgb(BLUE if level > 0 else ORANGE), 255 * abs(level) // SHADES)
 ]
 
 

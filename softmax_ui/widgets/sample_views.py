@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from softmax_core.analysis.explanations import explain
+from softmax_core.analysis.explanations import Explanation, explain
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.features import feature_kind
 from softmax_core.training.run import Run
@@ -13,7 +13,7 @@ from softmax_ui.text import count
 from softmax_ui.widgets import markup, pictures
 from softmax_ui.widgets.markup import tag
 
-MAX_PUSHES = 10
+MAX_BARS = 10
 
 
 def is_row(split: Split) -> bool:
@@ -56,25 +56,16 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
     """What pushed the model toward one class and away from another."""
     explanation = explain(run, inputs, toward, away)
     first, second = run.classes[toward], run.classes[away]
-    pushes = explanation.pushes
+    parts = explanation.contributions
     if explanation.names:
-        parts = "columns" if run.encoder else "features"
-        shown = _push_bars(pushes, explanation.names)
+        noun, shown = "column" if run.encoder else "feature", _bars(explanation)
     else:
-        parts = f"{feature_kind(run.config.features).region}s"
-        source = pictures.signed(pushes[np.newaxis])[0]
+        noun, source = feature_kind(run.config.features).region, pictures.signed(parts[None])[0]
         shown = tag("figure.sl-pushes", tag("img", src=source, alt="The pushes as a picture"))
+    totals = parts.clip(min=0).sum(), parts.clip(max=0).sum(), explanation.bias, explanation.gap
     sums = {
-        "": [f"The {parts} for {first}", f"The {parts} for {second}", "The biases", "Logit gap"],
-        "Push": [
-            f"{value:+z.3f}"
-            for value in (
-                pushes.clip(min=0).sum(),
-                pushes.clip(max=0).sum(),
-                explanation.bias,
-                explanation.gap,
-            )
-        ],
+        "": [f"The {noun}s for {first}", f"The {noun}s for {second}", "The biases", "Logit gap"],
+        "Push": [f"{value:+z.3f}" for value in totals],
     }
     legend = markup.note(f"Blue pushes toward {first}, and orange toward {second}.")
     body = tag("div.sl-detail", shown, tag("div.sl-sums", legend, markup.table(sums, marked=3)))
@@ -84,12 +75,13 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
 def why_number(run: Run, inputs: np.ndarray) -> Markup:
     explanation = explain(run, inputs, 0)
     note = f"Each column adds this much to the bias, {explanation.bias:.6g}."
-    return markup.note(note) + _push_bars(explanation.pushes, explanation.names)
+    return markup.note(note) + _bars(explanation)
 
 
-def _push_bars(pushes: np.ndarray, names: tuple[str, ...]) -> Markup:
-    order = np.argsort(-np.abs(pushes), kind="stable")
-    rows = [(names[k], pushes[k]) for k in order[:MAX_PUSHES]]
-    if len(order) > MAX_PUSHES:
-        rows.append((count(len(order) - MAX_PUSHES, "other"), pushes[order[MAX_PUSHES:]].sum()))
+def _bars(explanation: Explanation) -> Markup:
+    parts = explanation.contributions
+    largest, rest = np.split(np.argsort(-np.abs(parts), kind="stable"), [MAX_BARS])
+    rows = [(explanation.names[k], parts[k]) for k in largest]
+    if len(rest):
+        rows.append((count(len(rest), "other"), parts[rest].sum()))
     return markup.signed_bars(rows)

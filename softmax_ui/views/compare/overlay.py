@@ -9,13 +9,14 @@ from softmax_core.analysis.significance import PairedTest, accuracy_interval, pa
 from softmax_core.settings import SETTINGS
 from softmax_core.storage.runs import Entry
 from softmax_core.training.run import Run
-from softmax_ui.charts.figures import PALETTE, curve_line, over_epochs
+from softmax_ui.charts.colours import PALETTE
+from softmax_ui.charts.curves import curve_line, over_epochs
+from softmax_ui.charts.figures import Figure
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
 from softmax_ui.text import count, number, setting_text
 from softmax_ui.views.gallery.filters import open_gallery
 from softmax_ui.widgets import browser, markup
-from softmax_ui.widgets.browser import Figure
 from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import evaluate
 

@@ -10,14 +10,14 @@ from markupsafe import Markup
 from softmax_core.settings import SETTINGS
 from softmax_core.training.plan import resolve
 from softmax_core.training.sweep import Cell, Sweep
-from softmax_ui.charts.figures import PALETTE, axis, figure, line
+from softmax_ui.charts.colours import PALETTE
+from softmax_ui.charts.figures import Figure, axis, figure, line
 from softmax_ui.server.live_sweep import LiveSweep
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
 from softmax_ui.text import plain, recipe, setting_text
 from softmax_ui.views.compare.overlay import with_interval
 from softmax_ui.widgets import browser, markup, progress, save_export
-from softmax_ui.widgets.browser import Figure
 from softmax_ui.widgets.markup import tag
 
 
@@ -31,18 +31,12 @@ def show(
         st.rerun()
 
     def draw() -> None:
-        state = (
-            live.jobs[0].progress.task
-            if busy
-            else "Finished"
-            if sweep.finished_runs == sweep.total
-            else "Stopped"
-        )
+        ended = "Finished" if sweep.complete else "Stopped"
+        state = live.jobs[0].progress.task if busy else ended
         done = f" · {sweep.finished_runs} of {sweep.total} runs on {sweep.dataset.title}"
         done += f" · {recipe(resolve(sweep.base, sweep.dataset), without=sweep.axes)}"
-        browser.view(
-            "sweep-progress", tag("b", state) + done + markup.bar(sweep.finished_runs / sweep.total)
-        )
+        bar = markup.bar(sweep.finished_runs / sweep.total)
+        browser.view("sweep-progress", tag("b", state) + done + bar)
         left, right = st.columns(2, gap="medium")
         with left:
             browser.view("heat-map", _heat_map(sweep), None if busy else pick)
@@ -55,7 +49,7 @@ def show(
     elif live.error:
         st.error(plain(live.error))
     else:
-        if finding and sweep.finished_runs == sweep.total:
+        if finding and sweep.complete:
             st.success(finding(sweep))
         picked = st.session_state.get("cell")
         if cell := picked if picked in sweep.cells and picked.done else sweep.winner:
@@ -67,7 +61,7 @@ def show(
 def _heat_map(sweep: Sweep) -> Markup:
     (across, columns), *rest = sweep.axes.items()
     down, rows = rest[0] if rest else (None, [""])
-    sound = [cell.accuracy for cell in sweep.cells if cell.done and not cell.trouble]
+    stable = [cell.accuracy for cell in sweep.cells if cell.done and not cell.trouble]
     winner = sweep.winner
 
     def square(index: int) -> Markup:
@@ -78,21 +72,16 @@ def _heat_map(sweep: Sweep) -> Markup:
             text, strength = tag("span", "⚠", tag("br"), tag("small", cell.trouble)), -0.5
         else:  # by rank, or one poor cell would leave the good ones all alike
             text = tag("span", "★" * (cell is winner), f"{cell.accuracy:.1%}")
-            strength = (sum(each <= cell.accuracy for each in sound) / len(sound)) ** 2
+            strength = (sum(each <= cell.accuracy for each in stable) / len(stable)) ** 2
         return tag("button", text, value=index, style=markup.tint(strength), title=_label(cell))
 
     cells = [[square(x * len(rows) + y) for x in range(len(columns))] for y in range(len(rows))]
-    corner = tag(
-        "span",
-        f"{SETTINGS[across].label} →",
-        tag("br"),
-        f"{SETTINGS[down].label} ↓" if down else "",
-    )
+    side = f"{SETTINGS[down].label} ↓" if down else ""
+    corner = tag("span", f"{SETTINGS[across].label} →", tag("br"), side)
     labels = [list(map(setting_text, each)) for each in (rows, columns)]
     grid = markup.matrix(corner, labels[0], labels[1], cells, wide=True)
-    return (
-        markup.note("Validation accuracy. The star is the best, and a click picks another.") + grid
-    )
+    note = markup.note("Validation accuracy. The star is the best, and a click picks another.")
+    return note + grid
 
 
 def _bands(sweep: Sweep) -> Figure:

@@ -54,9 +54,8 @@ def by_hand() -> None:
         seeds = st.slider("Seeds", 1, 5, 1, help=help, key="seeds", **KEEP)
         if st.button("Run sweep", type="primary", icon=":material/play_arrow:"):
             try:
-                context.workspace.sweep(
-                    "by hand", Sweep(context.dataset, context.config, axes, seeds)
-                )
+                grid = Sweep(context.dataset, context.config, axes, seeds)
+                context.workspace.sweep("by hand", grid)
             except LabError as error:
                 st.error(plain(str(error)))
         held_back = context.config.validation_fraction or VALIDATION_FRACTION

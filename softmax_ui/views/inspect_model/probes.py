@@ -1,4 +1,4 @@
-"""Two checks that take real work: doubtful labels, and disturbed test samples."""
+"""Two checks that take real work: suspect labels, and disturbed test samples."""
 
 import numpy as np
 import streamlit as st
@@ -8,7 +8,8 @@ from PIL import Image
 from softmax_core.analysis.predictions import Predictions, suspects
 from softmax_core.analysis.stress import DISTURBANCES, disturb, stress_test
 from softmax_core.training.cross_validation import FOLDS, out_of_fold
-from softmax_ui.charts.figures import BLUE, ORANGE, axis, dots, figure, line
+from softmax_ui.charts.colours import BLUE, ORANGE
+from softmax_ui.charts.figures import axis, dots, figure, line
 from softmax_ui.state import session
 from softmax_ui.text import count
 from softmax_ui.widgets import browser, markup, pictures, progress, sample_views
@@ -19,11 +20,7 @@ MAX_SUSPECTS, EXAMPLES = 48, 10
 
 
 def suspect_labels(evaluated: EvaluatedRun) -> None:
-    dataset, features, classes = (
-        evaluated.dataset,
-        evaluated.run.config.features,
-        evaluated.run.classes,
-    )
+    dataset, features = evaluated.dataset, evaluated.run.config.features
     st.markdown(
         f"The training set is cut into {FOLDS} parts, and each is judged by a model trained on the "
         "others. These are the labels that those models believed least. They are **suspects**, not "
@@ -38,8 +35,8 @@ def suspect_labels(evaluated: EvaluatedRun) -> None:
             "div.sl-tile",
             tag("span.picture", sample_views.sample(dataset, dataset.train, row)),
             tag("span.sl-clip.sl-note", name := sample_views.sample_name(dataset.train, row)),
-            tag("span.sl-clip", "Label: ", classes[judged.true[row]]),
-            tag("span.sl-clip", "Looks: ", tag("b", classes[judged.predicted[row]])),
+            tag("span.sl-clip", "Label: ", dataset.classes[judged.true[row]]),
+            tag("span.sl-clip", "Looks: ", tag("b", dataset.classes[judged.predicted[row]])),
             title=f"{name}: its label got {judged.probabilities[row, judged.true[row]]:.1g}",
         )
         for row in rows[:MAX_SUSPECTS]

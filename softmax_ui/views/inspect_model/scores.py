@@ -1,12 +1,15 @@
 """How well the model does: class by class, by its own confidence, and beside other models."""
 
+import json
+
 import numpy as np
 import streamlit as st
 
 from softmax_core.analysis import metrics
 from softmax_core.analysis.significance import accuracy_interval
 from softmax_core.data.builtin.mnist import FULL, SAMPLE
-from softmax_ui.charts.figures import BLUE, GREY, ORANGE, axis, dots, figure, line
+from softmax_ui.charts.colours import BLUE, GREY, ORANGE
+from softmax_ui.charts.figures import axis, dots, figure, line
 from softmax_ui.views.gallery.filters import open_gallery
 from softmax_ui.widgets import browser, markup
 from softmax_ui.widgets.markup import tag
@@ -25,13 +28,10 @@ def by_class(evaluated: EvaluatedRun) -> None:
     scores, pairs = metrics.class_scores(confusion), metrics.most_confused(confusion, 8)
 
     def link(text: str, **filters: int) -> object:
-        value = " ".join(f"{name}={k}" for name, k in filters.items())
-        return tag("button.sl-link", text, value=value, title="See these in the Gallery")
+        return tag("button.sl-link", text, value=json.dumps(filters), title="Show in the Gallery")
 
     def follow(value: str) -> None:
-        st.session_state["to gallery"] = {
-            n: int(k) for n, k in (v.split("=") for v in value.split())
-        }
+        st.session_state["to gallery"] = json.loads(value)
 
     if filters := st.session_state.pop("to gallery", None):
         open_gallery(**filters)
@@ -102,20 +102,14 @@ def by_confidence(evaluated: EvaluatedRun) -> None:
 def ladder(evaluated: EvaluatedRun) -> None:
     accuracy, n = float(evaluated.predictions.correct.mean()), len(evaluated.dataset.test)
     guessing = metrics.baseline(evaluated.dataset) or {}
-    ours = (
-        "This run",
-        accuracy,
-        "95% interval: {:.1%} to {:.1%}".format(*accuracy_interval(accuracy, n)),
-    )
+    low, high = accuracy_interval(accuracy, n)
+    ours = ("This run", accuracy, f"95% interval: {low:.1%} to {high:.1%}")
     rungs = [("Always guessing the commonest class", guessing["accuracy"], "Computed here"), ours]
     is_fashion = evaluated.run.data in (FULL, SAMPLE)
     rungs = sorted(rungs + PUBLISHED * is_fashion, key=lambda rung: -rung[1])
     names, accuracies, sources = zip(*rungs, strict=True)
-    columns: dict = {
-        "Model": names,
-        "Test accuracy": map(markup.share, accuracies),
-        "Source": sources,
-    }
+    shares = map(markup.share, accuracies)
+    columns: dict = {"Model": names, "Test accuracy": shares, "Source": sources}
     browser.view("ladder", markup.table(columns, marked=rungs.index(ours)))
     if is_fashion:
         st.caption(

@@ -21,18 +21,14 @@ def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Mark
     classes, train = dataset.classes[:MAX_CLASSES], dataset.train
     more = f" Only the first {len(classes)} classes are shown." * (classes != dataset.classes)
     if not dataset.is_images:
-        weight = (
-            run.snapshots[snapshot].weight
-            if run
-            else np.zeros((len(classes), len(dataset.columns)))
-        )
+        blank = np.zeros((len(classes), len(dataset.columns)))
+        weight = run.snapshots[snapshot].weight if run else blank
         return _by_column(weight[:MAX_CLASSES], classes, dataset.columns, more)
     if run is None:
         firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
         examples = [sample_views.image(train, row) for row in firsts]
-        return markup.strip(
-            f"The classes to tell apart. Their weights form here.{more}", examples, classes
-        )
+        note = f"The classes to tell apart. Their weights form here.{more}"
+        return markup.strip(note, examples, classes)
     sources = _pictures(run.snapshots[snapshot].weight[:MAX_CLASSES], run.config.features)
     images = (tag("img", src=source, alt="") for source in sources)
     legend = feature_kind(run.config.features).legend
@@ -49,24 +45,20 @@ def _pictures(weights: np.ndarray, features: str) -> list[str]:
 def _by_column(
     weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...], more: str
 ) -> Markup:
-    strength = np.abs(weight).max(axis=0)
-    shown = np.sort(np.argsort(-strength, kind="stable")[:MAX_FEATURES])
-    largest = strength.max() or 1
+    magnitude = np.abs(weight).max(axis=0)
+    shown = np.sort(np.argsort(-magnitude, kind="stable")[:MAX_FEATURES])
+    largest = magnitude.max() or 1
 
     def cell(value: float) -> Markup:
-        return tag(
-            "span.cell",
-            f"{value:.2g}" if abs(value) >= 0.005 else "0",
-            style=markup.tint(value / largest),
-        )
+        text = f"{value:.2g}" if abs(value) >= 0.005 else "0"
+        return tag("span.cell", text, style=markup.tint(value / largest))
 
     cells = [[cell(value) for value in row] for row in weight[:, shown]]
     note = "Each class's weights on the standardised columns: blue counts for it, orange against."
     if len(shown) < len(columns):
         note += f" These are the {len(shown)} strongest of {len(columns):,}."
-    return markup.note(note + more) + markup.matrix(
-        "", classes, [columns[f] for f in shown], cells, wide=True
-    )
+    names = [columns[f] for f in shown]
+    return markup.note(note + more) + markup.matrix("", classes, names, cells, wide=True)
 
 
 def show(evaluated: EvaluatedRun) -> None:
@@ -100,9 +92,7 @@ def show(evaluated: EvaluatedRun) -> None:
     gap = weight[[a]] - weight[[b]]
     if dataset.is_images:
         source = _pictures(gap, run.config.features)[0]
-        view = tag(
-            "figure.sl-pushes.large", tag("img", src=source, alt="The difference in weights")
-        )
+        view = tag("figure.sl-pushes.large", tag("img", src=source, alt="The weights' difference"))
     else:
         strongest = np.argsort(-np.abs(gap[0]), kind="stable")[:MAX_FEATURES]
         in_units = run.encoder.in_original_units(gap, bias[[a]] - bias[[b]])[0][0]

@@ -8,10 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from softmax_core.analysis.worked_example import Example
-from softmax_ui.charts.figures import BLUE, ORANGE, axis, dots, figure, line
+from softmax_ui.charts.colours import BLUE, ORANGE
+from softmax_ui.charts.figures import Figure, axis, dots, figure, line
 from softmax_ui.text import number
 from softmax_ui.widgets import browser, markup
-from softmax_ui.widgets.browser import Figure
 
 ANIMALS = ("Cat", "Dog", "Hen")
 FEATURES = ("Fur", "Size", "Climbs", "Clucks")
@@ -50,9 +50,8 @@ def _editor() -> Example:
         st.session_state.update(example=edited, before=None)
 
     st.markdown("**The sample, $x$**")
-    for place, name, value in zip(
-        [*st.columns(2), *st.columns(2)], FEATURES, example.x, strict=True
-    ):
+    places = [*st.columns(2), *st.columns(2)]
+    for place, name, value in zip(places, FEATURES, example.x, strict=True):
         st.session_state[name] = float(value)
         help = f"This animal's score for “{name.lower()}”, from 0 to 1."
         place.slider(name, 0.0, 1.0, step=0.05, key=name, on_change=read_sliders, help=help)
@@ -161,8 +160,8 @@ def _what_moved(before: Example, after: Example) -> None:
 
 
 def _two_losses(example: Example) -> Figure:
-    now, rivals = example.logits[example.true], np.delete(example.logits, example.true).max()
-    logits = np.linspace(min(now, rivals - 6), max(now, rivals + 4), 50)
+    now, best_other = example.logits[example.true], np.delete(example.logits, example.true).max()
+    logits = np.linspace(min(now, best_other - 6), max(now, best_other + 4), 50)
     others = [example.with_true_logit(logit) for logit in logits]
     traces = []
     for name, colour, dash in [("cross_entropy", BLUE, "solid"), ("squared_error", ORANGE, "dot")]:

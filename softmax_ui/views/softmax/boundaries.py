@@ -7,14 +7,15 @@ from softmax_core.data.builtin.points import EDGE, SHAPES, points
 from softmax_core.data.dataset import Dataset
 from softmax_core.settings import SETTINGS, Setting
 from softmax_core.training.run import Run
-from softmax_ui.charts.figures import PALETTE, axis, dots, figure, learning_curves, line
+from softmax_ui.charts.colours import PALETTE
+from softmax_ui.charts.curves import learning_curves
+from softmax_ui.charts.figures import Figure, axis, dots, figure, line
 from softmax_ui.state import session
 from softmax_ui.state.url_state import UrlState
 from softmax_ui.widgets import browser, controls, live_panel
-from softmax_ui.widgets.browser import Figure
 
 SHAPE = Setting("Points", SHAPES[0], "How the classes are laid out.", choices=SHAPES)
-MORALS = {
+LESSONS = {
     "clusters": "Straight lines can fence these three off from each other.",
     "overlapping": "Where classes overlap, even the best lines must get some points wrong.",
     "ring": "No straight line can separate a ring from its centre, however long it trains.",
@@ -38,7 +39,7 @@ def show() -> None:
         )
         st.latex(r"(w_A - w_B) \cdot x = b_B - b_A")
         choices.control("shape", format_func=str.capitalize)
-        st.markdown(MORALS[choices["shape"]])
+        st.markdown(LESSONS[choices["shape"]])
         for name in controls.MAIN:
             controls.slider(context, name)
     with right:

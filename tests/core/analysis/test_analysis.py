@@ -114,7 +114,7 @@ def test_each_push_is_input_times_gradient_and_they_sum_to_the_logit_gap(images,
     found = explain(image_run, seen.inputs[7], toward=2, away=6)
     side = 7 if image_run.features else 28
     expected = (gradient * features).detach().reshape(-1, side, side).sum(0)
-    np.testing.assert_allclose(found.pushes, expected, atol=1e-4)
+    np.testing.assert_allclose(found.contributions, expected, atol=1e-4)
     assert found.gap == pytest.approx(gap.item(), abs=1e-3)
     assert weight_maps(image_run.weight, image_run.config.features).shape == (10, side, side)
 
@@ -131,7 +131,7 @@ def test_a_regression_is_explained_by_the_true_effects(fruit_csv):
     data = load_dataset(fruit_csv)
     found = explain(train(data, TrainConfig(optimizer="exact")), data.test.inputs[0], toward=0)
     row, rows = data.test.originals.iloc[0], data.train.originals
-    push = dict(zip(found.names, found.pushes, strict=True))["grams"]
+    push = dict(zip(found.names, found.contributions, strict=True))["grams"]
     assert push == pytest.approx(0.02 * (row["grams"] - rows["grams"].mean()))
     assert found.gap == pytest.approx(row["price"])
 

@@ -10,9 +10,8 @@ from torchvision.transforms.functional import normalize
 
 from softmax_core import Split, download
 from softmax_core.errors import LabError
-from softmax_core.features import resnet_weights
-from softmax_core.features.resnet import Features, fit
-from softmax_core.features.resnet_weights import fetch_weights
+from softmax_core.features import resnet
+from softmax_core.features.resnet import Features, fetch_weights, fit
 from softmax_core.progress import finish
 
 BLANK = Split(np.zeros((2, 1, 28, 28), np.uint8), np.zeros(2))
@@ -50,7 +49,7 @@ def hub(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        monkeypatch.setattr(resnet_weights, "URL", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setattr(resnet, "URL", f"http://127.0.0.1:{server.server_port}/")
         yield replies
         server.shutdown()
 
@@ -117,7 +116,7 @@ def test_a_failed_download_offers_the_other_features_and_keeps_nothing(hub, home
 def test_a_silent_server_is_given_up(monkeypatch):
     monkeypatch.setattr(download, "TIMEOUT", 0.05)
     with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as idle:
-        monkeypatch.setattr(resnet_weights, "URL", f"http://127.0.0.1:{idle.server_port}/")
+        monkeypatch.setattr(resnet, "URL", f"http://127.0.0.1:{idle.server_port}/")
         with pytest.raises(LabError, match=r"timed out.*offline"):
             finish(fit(BLANK))
 
