@@ -1,5 +1,6 @@
 """The model: inputs become a row of features, and one linear layer scores them."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -7,19 +8,23 @@ from torch import Tensor, nn
 class LinearModel(nn.Module):
     """Logits for classification, or with a single output the prediction for regression."""
 
-    def __init__(self, n_features: int, n_outputs: int) -> None:
+    def __init__(self, features: nn.Module, linear: nn.Linear) -> None:
         super().__init__()
-        self.features: nn.Module = nn.Flatten()  # or fixed filters, or a frozen network
-        self.linear = nn.Linear(n_features, n_outputs)
-
-    def initialise(self, generator: torch.Generator) -> None:
-        # A plain script's nn.Linear draws these first. Doing likewise gives us the very same run as
-        # a script that starts with torch.manual_seed(seed).
-        for parameter in self.linear.parameters():
-            nn.init.uniform_(parameter, generator=generator)
-        nn.init.normal_(self.linear.weight, std=0.01, generator=generator)
-        nn.init.zeros_(self.linear.bias)
+        self.features = features  # nn.Flatten, fixed filters or a frozen network
+        self.linear = linear
 
     def forward(self, inputs: Tensor) -> Tensor:
         features = self.features(inputs)  # (N, 1, 28, 28) -> (N, 784)
         return self.linear(features.to(self.linear.weight.dtype))  # (N, outputs)
+
+
+def linear_layer(weight: np.ndarray, bias: np.ndarray) -> nn.Linear:
+    layer = nn.Linear(weight.shape[1], len(weight), device="meta")  # draws no random numbers
+    layer.weight, layer.bias = nn.Parameter(torch.tensor(weight)), nn.Parameter(torch.tensor(bias))
+    return layer
+
+
+def initial_weight(outputs: int, features: int, generator: torch.Generator) -> np.ndarray:
+    """The same as in a plain script that starts with torch.manual_seed(seed)."""
+    torch.rand(outputs * (features + 1), generator=generator)  # its nn.Linear draws these first
+    return torch.empty(outputs, features).normal_(std=0.01, generator=generator).numpy()

@@ -1,11 +1,13 @@
 """Every setting, declared once: sliders, flags, URL parameters and validation come from here."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Real
 from typing import Any
 
+from softmax_core.engines import OPTIMIZERS
 from softmax_core.errors import LabError
+from softmax_core.features import FEATURE_KINDS
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,8 @@ class Setting:
     def allowed(self) -> str:
         if self.choices:
             return "one of " + ", ".join(self.choices)
-        if isinstance(self.default, bool):
-            return "true or false"
+        if isinstance(self.default, str | bool):
+            return "text" if isinstance(self.default, str) else "true or false"
         low, high = self.limits
         if isinstance(self.default, int):
             return f"a whole number from {low:,} to {high:,}"
@@ -30,8 +32,8 @@ class Setting:
 
     def check(self, value: Any) -> Any:
         """The value as this setting's type, or a refusal."""
-        if self.choices:
-            if isinstance(value, str) and value in self.choices:
+        if isinstance(self.default, str | bool):
+            if isinstance(value, type(self.default)) and value in (self.choices or [value]):
                 return value
         elif isinstance(value, Real) and not isinstance(value, bool):
             number: Any = value
@@ -45,9 +47,9 @@ class Setting:
         try:
             if isinstance(self.default, bool):
                 return bool(("false", "true").index(text.lower()))
-            if isinstance(self.default, str) and not self.choices:
-                return text
-            return self.check(text.strip().lower() if self.choices else float(text))
+            if isinstance(self.default, str):
+                return self.check(text.strip().lower() if self.choices else text)
+            return self.check(float(text))
         except ValueError:
             raise self._refusal(text) from None
 
@@ -115,13 +117,13 @@ class TrainConfig(Checked):
         "Features",
         "pixels",
         "What the layer sees of an image: pixels, fixed patch filters, or a pretrained network.",
-        choices=("pixels", "patches", "resnet18"),
+        choices=tuple(FEATURE_KINDS),
     )
     optimizer: str = declare(
         "Optimizer",
         "sgd",
         "SGD follows the gradient, Adam scales each weight's step, and exact finds the minimum.",
-        choices=("sgd", "adam", "exact"),
+        choices=tuple(OPTIMIZERS),
     )
     momentum: float = declare(
         "Momentum",
@@ -185,9 +187,32 @@ class TrainConfig(Checked):
         choices=("cpu", "cuda", "mps"),
     )
 
+    @property
+    def ignored(self) -> tuple[str, ...]:
+        """The settings that have no effect with this optimizer."""
+        return OPTIMIZERS[self.optimizer].ignores
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the optimizer solves for the minimum, in float64, from all the samples."""
+        return not OPTIMIZERS[self.optimizer].torch_class
+
+    @property
+    def options(self) -> dict[str, float]:
+        """The keyword arguments of the optimizer's class in torch.optim."""
+        return {key: getattr(self, key) for key in ("lr", "momentum") if key not in self.ignored}
+
+    def to_record(self) -> dict[str, Any]:
+        """What is stored and hashed. A newer setting is left out at its default, so ids last."""
+        items = asdict(self).items()
+        return {k: v for k, v in items if k in _IN_EVERY_RECORD or v != SETTINGS[k].default}
+
 
 SETTINGS = declared(TrainConfig)
-
+_IN_EVERY_RECORD = {
+    *("lr", "epochs", "batch_size", "features", "optimizer", "momentum", "weight_decay", "order"),
+    *("schedule", "train_fraction", "validation_fraction", "seed", "engine", "device"),
+}
 
 TEST_FRACTION = Setting(
     "Test share",
@@ -197,17 +222,10 @@ TEST_FRACTION = Setting(
     stops=(0.0, 0.1, 0.2, 0.3, 0.4, 0.5),
 )
 
-# What suits each kind of feature, whatever the data. None was chosen on the test set.
-FEATURE_DEFAULTS: dict[str, dict[str, Any]] = {
-    "pixels": {},
-    "patches": {"lr": 0.02, "momentum": 0.9, "weight_decay": 0.005, "schedule": "cosine"},
-    "resnet18": {"lr": 0.01, "momentum": 0.9, "weight_decay": 0.1, "schedule": "cosine"},
-}
 
-
-def _recipe(lr: float, epochs: int, batch_size: int) -> dict[str, Any]:
+def _recipe(**settings: Any) -> dict[str, Any]:
     plain = {"optimizer": "sgd", "momentum": 0.0, "weight_decay": 0.0, "schedule": "constant"}
-    return {**plain, "features": "pixels", "lr": lr, "epochs": epochs, "batch_size": batch_size}
+    return {**plain, "features": "pixels", **settings}
 
 
 PRESETS = {
@@ -215,9 +233,8 @@ PRESETS = {
     "short": _recipe(lr=0.1, epochs=5, batch_size=256),
     "cautious": _recipe(lr=0.01, epochs=5, batch_size=256),
 }
-PRESETS["best"] = (
-    PRESETS["textbook"] | FEATURE_DEFAULTS["patches"] | {"features": "patches", "epochs": 15}
-)
+PRESETS["best"] = PRESETS["textbook"] | {"features": "patches", "epochs": 15}
+PRESETS["best"] |= FEATURE_KINDS["patches"].defaults
 REGRESSION_PRESETS = {
     "converges": _recipe(lr=0.05, epochs=20, batch_size=10),
     "tutorial": _recipe(lr=0.01, epochs=5, batch_size=10),  # stops well short

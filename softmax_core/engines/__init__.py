@@ -1,1 +1,26 @@
-"""Engines apply updates to the layer. Shuffling, scoring and history are the trainer's."""
+"""The optimizers, and the engines that apply their updates. This file imports nothing heavy.
+
+To add one that torch.optim has, add an entry. Any other also needs a file with an `Engine`.
+"""
+
+from typing import NamedTuple
+
+
+class Optimizer(NamedTuple):
+    title: str
+    engines: dict[str, str]  # "module:class" for each `engine` setting. Auto takes the first
+    torch_class: str = ""  # in torch.optim. An exact solver has none
+    ignores: tuple[str, ...] = ()  # the settings that have no effect on it
+
+
+_TORCH, _FUSED = {"torch": "torch:TorchEngine"}, {"fused": "fused.kernel:FusedEngine"}
+
+OPTIMIZERS = {
+    "sgd": Optimizer("SGD", _FUSED | _TORCH, "SGD"),
+    "adam": Optimizer("Adam", _TORCH, "Adam", ignores=("momentum",)),
+    "exact": Optimizer(
+        "exact solution",
+        {"torch": "exact.solvers:ExactEngine"},
+        ignores=("lr", "epochs", "batch_size", "momentum", "schedule", "order", "seed"),
+    ),
+}

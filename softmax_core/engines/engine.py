@@ -1,14 +1,13 @@
 """What an engine is, and which one a run gets. Everything else about a run is the trainer's."""
 
+from pkgutil import resolve_name
 from typing import Protocol
 
-import numpy as np
-from torch import nn
+from numpy import ndarray
 
-from softmax_core.engines.exact.solvers import LeastSquaresEngine, NewtonEngine
-from softmax_core.engines.fused import kernel
+from softmax_core.engines import OPTIMIZERS
 from softmax_core.engines.samples import Samples
-from softmax_core.engines.torch import TorchEngine
+from softmax_core.errors import LabError
 from softmax_core.settings import TrainConfig
 
 
@@ -16,29 +15,16 @@ class Engine(Protocol):
     step_overhead: int  # what a step costs whatever its size, counted in multiply-adds
     converged: bool  # further steps would change nothing
 
-    def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
-        """Update the layer in place: one batch of `rows` for each learning rate.
+    def apply(self, rows: ndarray, rates: ndarray) -> ndarray:
+        """Update the weight and bias in place: one batch of `rows` for each learning rate.
 
         Returns (batches, 2): the summed loss and the number right, from before each update.
         """
 
 
-def make_engine(layer: nn.Linear, samples: Samples, config: TrainConfig) -> Engine:
-    if config.optimizer == "exact":
-        solver = NewtonEngine if layer.out_features > 1 else LeastSquaresEngine
-        return solver(layer, samples, config)
-    return (FusedEngine if config.engine == "fused" else TorchEngine)(layer, samples, config)
-
-
-class FusedEngine:
-    converged = False
-
-    def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
-        self.samples, self.config = samples, config
-        weight, bias = layer.weight.detach().numpy(), layer.bias.detach().numpy()
-        self.descent = kernel.Descent(weight, bias, config.momentum, config.weight_decay)
-        self.step_overhead = 10 * self.descent.w.size
-
-    def apply(self, rows: np.ndarray, rates: np.ndarray) -> np.ndarray:
-        data = self.samples.inputs, self.samples.scale, self.samples.targets, rows
-        return self.descent.steps(*data, self.config.batch_size, rates)
+def make_engine(weight: ndarray, bias: ndarray, samples: Samples, config: TrainConfig) -> Engine:
+    try:
+        make = resolve_name(f"{__package__}.{OPTIMIZERS[config.optimizer].engines[config.engine]}")
+    except ImportError as error:
+        raise LabError(f"This engine cannot load: {error}. Choose the torch engine.") from None
+    return make(weight, bias, samples, config)

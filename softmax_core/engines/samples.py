@@ -1,13 +1,14 @@
 """Data as the linear layer sees it, and how well a layer does on it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from softmax_core.data.dataset import Split
-from softmax_core.engines.fused import kernel
 from softmax_core.errors import LabError
+from softmax_core.from_scratch import accuracy, cross_entropy
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class Samples:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
         if weight.shape[1] != self.inputs.shape[1]:  # the kernel would read past the arrays
             raise LabError("This model was trained on data of another shape.")
-        if weight.dtype == np.float64:  # an exact solution keeps its precision
-            parts = [weight @ x.T for _, x in self.chunks()]
-            return np.concatenate(parts, axis=1) + bias[:, np.newaxis]
-        return kernel.layer_outputs(self.inputs, self.scale, self.rows, weight, bias)
+        if weight.dtype == np.float32:  # an exact solution keeps its float64
+            with suppress(ImportError):  # without Numba, NumPy does it more slowly
+                from softmax_core.engines.fused.kernel import layer_outputs
+
+                return layer_outputs(self, weight, bias)
+        return np.hstack([weight @ x.T for _, x in self.chunks()]) + bias[:, np.newaxis]
 
     @np.errstate(all="ignore")  # a loss that overflows is news for the caller, not a warning
     def score(self, weight: np.ndarray, bias: np.ndarray) -> dict[str, float]:
@@ -60,11 +63,8 @@ class Samples:
         outputs, targets = self.outputs(weight, bias), self.targets[self.rows]
         if len(outputs) == 1:
             return {"loss": float(np.square(outputs[0] - targets).mean(dtype=np.float64))}
-        labels = targets.astype(np.intp)
-        shifted = outputs - outputs.max(axis=0)
-        losses = np.log(np.exp(shifted).sum(axis=0)) - shifted[labels, np.arange(len(labels))]
-        right = outputs.argmax(axis=0) == labels
-        return {"loss": float(losses.mean(dtype=np.float64)), "accuracy": float(right.mean())}
+        logits, y = outputs.T, targets.astype(np.intp)
+        return {"loss": cross_entropy(logits, y), "accuracy": accuracy(logits, y)}
 
 
 def outputs_for(split: Split, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:

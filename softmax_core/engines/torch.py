@@ -1,14 +1,14 @@
 """A training step as one writes it in PyTorch: the definition that the kernel must match."""
 
-import copy
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from softmax_core.engines import OPTIMIZERS
 from softmax_core.engines.samples import Samples
 from softmax_core.errors import LabError
+from softmax_core.model import linear_layer
 from softmax_core.settings import TrainConfig
 
 
@@ -32,22 +32,20 @@ def make_optimizer(layer: nn.Linear, config: TrainConfig) -> torch.optim.Optimiz
         {"params": [layer.weight], "weight_decay": config.weight_decay},
         {"params": [layer.bias]},
     ]
-    if config.optimizer == "adam":
-        return torch.optim.Adam(groups, lr=config.lr)
-    return torch.optim.SGD(groups, lr=config.lr, momentum=config.momentum)
+    return getattr(torch.optim, OPTIMIZERS[config.optimizer].torch_class)(groups, **config.options)
 
 
 class TorchEngine:
     step_overhead, converged = 10_000_000, False
 
-    def __init__(self, layer: nn.Linear, samples: Samples, config: TrainConfig) -> None:
+    def __init__(self, weight: np.ndarray, bias: np.ndarray, samples: Samples, config: TrainConfig):
         if not getattr(torch, config.device).is_available():
             raise LabError(f"PyTorch finds no {config.device} device here. Choose the cpu device.")
         self.batch_size, self.scale = config.batch_size, samples.scale
         self.inputs = torch.from_numpy(samples.inputs).to(config.device)
         self.targets = torch.from_numpy(samples.targets).to(config.device)
-        self.home = layer  # stays on the CPU, where the trainer scores it
-        self.layer = copy.deepcopy(layer).to(config.device)
+        self.weight, self.bias = weight, bias  # on the CPU, where the trainer scores them
+        self.layer = linear_layer(weight, bias).to(config.device)
         self.optimizer = make_optimizer(self.layer, config)
 
     @torch.enable_grad()
@@ -60,5 +58,5 @@ class TorchEngine:
             x, y = self.inputs.index_select(0, batch).float() * self.scale, self.targets[batch]
             loss, outputs = train_step(self.layer, self.optimizer, x, y)
             sums.append(torch.stack([loss * len(batch), (outputs.argmax(dim=1) == y).sum()]))
-        self.home.load_state_dict(self.layer.state_dict())
+        self.weight[:], self.bias[:] = (each.numpy(force=True) for each in self.layer.parameters())
         return torch.stack(sums).cpu().numpy()

@@ -2,6 +2,7 @@
 
 from softmax_core.data.builtin.mnist import FULL, SAMPLE, TITLES
 from softmax_core.data.builtin.sources import SOURCES
+from softmax_core.engines import OPTIMIZERS
 from softmax_core.errors import LabError
 from softmax_core.training.plan import SCATTER, split_sizes
 from softmax_core.training.run import Run
@@ -58,6 +59,7 @@ for epoch in range(1, {epochs} + 1):
         seen += len(batch)
     print(f"epoch {{epoch}}: train loss {{total_loss / seen:.4f}}, accuracy {{right / seen:.4f}}")
 """
+_COSINE = "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, {})\n"
 _EXACT = """model, x_train, x_test = model.double(), x_train.double(), x_test.double()
 optimizer = torch.optim.LBFGS(model.parameters(), max_iter=5000, line_search_fn="strong_wolfe")
 
@@ -86,7 +88,7 @@ _ORDERS = {
 
 def has_script(run: Run) -> bool:
     # A script's L-BFGS reaches the same minimum as ours, but by another way.
-    cut_short = run.config.optimizer == "exact" and run.status != "finished"
+    cut_short = run.config.is_exact and run.status != "finished"
     return run.data in TITLES and run.config.features == "pixels" and not cut_short
 
 
@@ -107,24 +109,18 @@ def training_script(run: Run) -> str:
         subset=subset if n_train < available else "",
         seed=config.seed,
     )
-    exact = config.optimizer == "exact"
-    return start + (_EXACT.format(decay=config.weight_decay) if exact else _loop(run)) + _END
+    middle = _EXACT.format(decay=config.weight_decay) if config.is_exact else _loop(run)
+    return start + middle + _END
 
 
 def _loop(run: Run) -> str:
     config, cosine = run.config, run.config.schedule == "cosine"
     per_epoch = max(1, run.total_steps // config.epochs)
-    optimizers = {
-        "sgd": f"SGD(groups, lr={config.lr}, momentum={config.momentum})",
-        "adam": f"Adam(groups, lr={config.lr})",
-    }
-    schedule = (
-        f"schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, {run.total_steps})\n"
-    )
+    options = ", ".join(f"{name}={value}" for name, value in config.options.items())
     return _LOOP.format(
         decay=config.weight_decay,
-        optimizer=optimizers[config.optimizer],
-        schedule=schedule if cosine else "",
+        optimizer=f"{OPTIMIZERS[config.optimizer].torch_class}(groups, {options})",
+        schedule=_COSINE.format(run.total_steps) if cosine else "",
         schedule_step="        schedule.step()\n" if cosine else "",
         epochs=-(-run.steps // per_epoch),
         order=_ORDERS[config.order],

@@ -2,30 +2,22 @@
 
 import math
 import os
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from softmax_core.data.dataset import PREPARATIONS
 from softmax_core.errors import LabError
 from softmax_core.features.feature_map import FeatureMap
 from softmax_core.files import read_limited, write_atomically
-from softmax_core.settings import TrainConfig
+from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.storage.container import Arrays, damage_reported, pack, require, unpack
-from softmax_core.training.run import STATUSES, Row, Run, Snapshot
+from softmax_core.training.run import Run, RunRecord, Snapshot
 
 MAX_BYTES = 200_000_000  # ResNet-18, the largest part that a model can have, is 45 MB
-
-# The fields that are stored as they are, and the JSON type of each.
-_PLAIN: dict[str, Any] = {
-    **dict.fromkeys(["data", "title", "fingerprint", "preparation", "status"], str),
-    **dict.fromkeys(["n_train", "n_test", "steps", "total_steps"], int),
-    **dict.fromkeys(["test_variance", "seconds"], (int, float)),
-    "unstable": bool,
-}
-_LISTS = ("classes", "epochs", "curve")
 
 
 def save_model(run: Run, path: str | os.PathLike) -> None:
@@ -47,8 +39,8 @@ def model_bytes(run: Run) -> bytes:
 
 
 def pack_run(run: Run, more_arrays: Arrays) -> bytes:
-    record = {name: getattr(run, name) for name in [*_PLAIN, *_LISTS, "scores"]}
-    record |= {"config": asdict(run.config), "encoder": run.encoder and run.encoder.to_json()}
+    record = {field.name: getattr(run, field.name) for field in fields(RunRecord)}
+    record |= {"config": run.config.to_record(), "encoder": run.encoder and run.encoder.to_json()}
     arrays = {"linear.weight": run.weight, "linear.bias": run.bias, **more_arrays}
     return pack("model", record, arrays)
 
@@ -58,28 +50,20 @@ def read_model(content: bytes, name: str, features: FeatureMap | None = None) ->
     record, arrays = unpack("model", content, name)
     with damage_reported(name):
         require(all(np.isfinite(array).all() for array in arrays.values()))
-        require(all(isinstance(record[field], kind) for field, kind in _PLAIN.items()))
-        require(all(isinstance(record[field], list) for field in _LISTS))
-        config, scores = TrainConfig(**record["config"]), _row(record["scores"])
+        plain = msgspec.convert(record, RunRecord)
+        defaults = {key: setting.default for key, setting in SETTINGS.items()}
+        config = TrainConfig(**defaults | record["config"])  # for settings newer than the file
+        require(record["config"].items() >= config.to_record().items())
         if config.features != "pixels" and not features:
             ours = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith("features.")}
             features = FeatureMap(config.features, ours)
             require(features.module.size == arrays["linear.weight"].shape[1])
-        earlier = (arrays.get(f"snapshots.{part}", ()) for part in Snapshot._fields)
-        final = Snapshot(scores["epoch"], arrays["linear.weight"], arrays["linear.bias"])
+        parts = (arrays.get(f"snapshots.{part}", ()) for part in Snapshot._fields)
+        earlier = [Snapshot(float(epoch), w, b) for epoch, w, b in zip(*parts, strict=True)]
+        final = Snapshot(plain.scores["epoch"], arrays["linear.weight"], arrays["linear.bias"])
+        encoder, snapshots = read_encoder(record["encoder"]), (*earlier, final)
         run = Run(
-            **{field: record[field] for field in _PLAIN},
-            classes=tuple(record["classes"]),
-            config=config,
-            features=features,
-            encoder=read_encoder(record["encoder"]),
-            epochs=tuple(map(_row, record["epochs"])),
-            curve=tuple(map(_row, record["curve"])),
-            scores=scores,
-            snapshots=(
-                *(Snapshot(float(e), w, b) for e, w, b in zip(*earlier, strict=True)),
-                final,
-            ),
+            **vars(plain), config=config, features=features, encoder=encoder, snapshots=snapshots
         )
         _check_shapes(run)
         _check_numbers(run)
@@ -94,25 +78,14 @@ def read_encoder(stored: Any) -> Any:
     return TableEncoder.from_json(stored)
 
 
-def _row(stored: dict) -> Row:
-    require(all(map(math.isfinite, [stored["epoch"], stored["train_loss"], *stored.values()])))
-    require(all(0 <= stored[name] <= 1 for name in stored if name.endswith("accuracy")))
-    return stored
-
-
 def _check_shapes(run: Run) -> None:
     """The parts must fit each other: the kernel would read past arrays that do not."""
     outputs, inputs = run.weight.shape
-    require(all(isinstance(name, str) for name in run.classes) and len(run.classes) != 1)
-    require(len(set(run.classes)) == len(run.classes))
+    require(len(set(run.classes)) == len(run.classes) != 1)
     require(outputs == (len(run.classes) or 1) and inputs > 0)
     require(run.weight.dtype in (np.float32, np.float64) and run.bias.dtype == run.weight.dtype)
-    require(
-        all(
-            s.weight.shape == (outputs, inputs) and s.bias.shape == (outputs,)
-            for s in run.snapshots
-        )
-    )
+    for _, weight, bias in run.snapshots:
+        require(weight.shape == (outputs, inputs) and bias.shape == (outputs,))
     require(run.preparation in PREPARATIONS and (run.preparation == "table") == bool(run.encoder))
     if run.encoder:
         require(len(run.encoder.feature_names) == inputs and not run.features)
@@ -122,9 +95,10 @@ def _check_shapes(run: Run) -> None:
 
 def _check_numbers(run: Run) -> None:
     """Whatever opens must also be fit to be shown, exported and saved again."""
-    require(None not in asdict(run.config).values() and run.status in STATUSES)
-    require(0 <= run.steps <= run.total_steps > 0 and run.curve)
-    require(all(0 <= count < 2**63 for count in (run.n_train, run.n_test, run.total_steps)))
-    require(all(math.isfinite(x) and x >= 0 for x in (run.test_variance, run.seconds)))
+    require(None not in vars(run.config).values())
+    require(run.steps <= run.total_steps > 0 and run.curve)
+    for row in (run.scores, *run.curve, *run.epochs):
+        require(all(map(math.isfinite, [row["epoch"], row["train_loss"], *row.values()])))
+        require(all(0 <= row[name] <= 1 for name in row if name.endswith("accuracy")))
     require(all(row.keys() == run.scores.keys() for row in run.epochs))
     require(run.scores.get("test_loss", 0) >= 0 and (run.test or not run.n_test))

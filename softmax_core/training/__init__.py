@@ -1,1 +1,1 @@
-"""The one training loop, its engines, and the jobs that run it in the background."""
+"""The one training loop, the Run that it leaves, and sweeps of many runs."""

@@ -5,8 +5,10 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.engines import OPTIMIZERS
 from softmax_core.errors import LabError
-from softmax_core.settings import FEATURE_DEFAULTS, SETTINGS, TrainConfig
+from softmax_core.features import feature_kind
+from softmax_core.settings import SETTINGS, TrainConfig
 
 SCATTER = 2654435761  # 2**32 over the golden ratio: its multiples spread a subset evenly
 SMALL_PENALTY = 1e-4
@@ -18,27 +20,27 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     if config.features != "pixels" and not dataset.is_images:
         raise LabError(f"The {config.features} features are only for images. Leave them unset.")
     defaults = {name: setting.default for name, setting in SETTINGS.items()}
-    defaults |= {**dataset.defaults, **FEATURE_DEFAULTS[config.features]}
+    defaults |= {**dataset.defaults, **feature_kind(config.features).defaults}
     unset = {name: defaults[name] for name, value in asdict(config).items() if value is None}
     config = replace(config, **unset)
 
     n_train = split_sizes(config, len(dataset.train))[0]
-    if config.optimizer == "exact":
+    if config.is_exact:
         # Without a penalty, classes that a plane can separate would have no minimum to find.
         penalty = (config.weight_decay or SMALL_PENALTY) if dataset.classes else config.weight_decay
         epochs = MAX_EXACT_EPOCHS if dataset.classes else 1
         config = replace(config, epochs=epochs, batch_size=n_train, weight_decay=penalty)
-        config = replace(config, schedule="constant")
         if config.device != "cpu":
             raise LabError("The exact optimizer runs only on the CPU. Choose the cpu device.")
 
-    can_fuse = config.optimizer == "sgd" and config.device == "cpu"
-    if config.engine == "fused" and not can_fuse:
+    engines = list(OPTIMIZERS[config.optimizer].engines) if config.device == "cpu" else ["torch"]
+    if config.engine not in ("auto", *engines):
         raise LabError("The fused engine runs only SGD on the CPU. Choose the auto engine.")
     return replace(
         config,
-        momentum=config.momentum if config.optimizer == "sgd" else 0.0,
-        engine="fused" if can_fuse and config.engine != "torch" else "torch",
+        momentum=0.0 if "momentum" in config.ignored else config.momentum,
+        schedule="constant" if "schedule" in config.ignored else config.schedule,
+        engine=engines[0] if config.engine == "auto" else config.engine,
         batch_size=min(config.batch_size, n_train),
     )
 

@@ -20,7 +20,7 @@ class Problem:
     def __init__(self, dataset: Dataset, config: TrainConfig, rows: np.ndarray | None) -> None:
         """`rows` picks the training samples, in place of the settings that would."""
         self.features, *splits = finish(featured(dataset, config.features))
-        self.exact = config.optimizer == "exact"
+        self.dtype = np.float64 if config.is_exact else np.float32
 
         # A user's target can have any units. They make no difference if we learn its distance from
         # its mean, starting from zero, which also leaves float32's digits for the part that varies.
@@ -29,15 +29,15 @@ class Problem:
             self._mean = float(dataset.train.targets.mean())
             splits = [replace(split, targets=split.targets - self._mean) for split in splits]
 
-        samples, test = (Samples.of(s, np.float64 if self.exact else np.float32) for s in splits)
+        samples, test = (Samples.of(s, self.dtype) for s in splits)
         train_rows, validation_rows = choose_rows(config, dataset.train.targets)
         self.train = samples.only(train_rows if rows is None else rows)
         held_out = {"validation": samples.only(validation_rows), "test": test}
         self.held_out = {name: part for name, part in held_out.items() if len(part)}
 
         # As in the textbook, a classifier's samples are scored as their batches go by.
-        self.scored_in_passing = bool(dataset.classes) and not self.exact
-        stride = math.ceil(len(self.train) / PROBE_ROWS) if self.scored_in_passing else 1
+        self.running_means = bool(dataset.classes) and not config.is_exact
+        stride = math.ceil(len(self.train) / PROBE_ROWS) if self.running_means else 1
         self.probe = samples.only(self.train.rows[::stride])
 
     def uncentred(self, model: Snapshot) -> Snapshot:

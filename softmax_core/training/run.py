@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from softmax_core.digest import digest
 from softmax_core.features.feature_map import FeatureMap
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
     from softmax_core.model import LinearModel
 
 Status = Literal["running", "finished", "stopped", "diverged"]
-STATUSES = get_args(Status)
-Row = dict[str, float]  # epoch, train_loss, train_accuracy, test_loss, test_accuracy, ...
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+NonNegative = Annotated[float, Meta(ge=0)]
+Row = dict[str, int | float]  # epoch, train_loss, train_accuracy, test_loss, test_accuracy, ...
 
 
 class Snapshot(NamedTuple):
@@ -32,26 +34,32 @@ class Snapshot(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class RunRecord:
+    """The part of a run that is stored as plain JSON, and is checked against these types."""
+
     data: str  # the data set's name
     title: str
     fingerprint: str
-    preparation: str  # with the next two, all that stands between a file and the linear layer
-    encoder: Any
-    features: FeatureMap | None
+    preparation: str  # with a Run's encoder and features, how a file becomes the layer's input
     classes: tuple[str, ...]
-    config: TrainConfig  # resolved: nothing is unset
-    n_train: int
-    n_test: int
-    test_variance: float  # of the targets: the loss of always guessing their mean
+    n_train: Count
+    n_test: Count
+    test_variance: NonNegative  # of the targets: the loss of always guessing their mean
     status: Status
     unstable: bool  # the loss ended above where it began
-    steps: int
-    total_steps: int
-    seconds: float  # spent computing, however the run was paced
+    steps: Count
+    total_steps: Count
+    seconds: NonNegative  # spent computing, however the run was paced
     epochs: tuple[Row, ...]  # one for each whole epoch
     curve: tuple[Row, ...]  # finer, and from the untrained model on
     scores: Row  # the final model's point on the curve
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run(RunRecord):
+    config: TrainConfig  # resolved: nothing is unset
+    encoder: Any
+    features: FeatureMap | None
     snapshots: tuple[Snapshot, ...]  # from the untrained model to the final one
 
     def __repr__(self) -> str:
@@ -60,30 +68,22 @@ class Run:
     @cached_property
     def id(self) -> str:
         """The same for the same run, taken to the same step."""
-        return digest(self.fingerprint, asdict(self.config), self.steps, self.weight, self.bias)[
-            :12
-        ]
+        parts = self.fingerprint, self.config.to_record(), self.steps, self.weight, self.bias
+        return digest(*parts)[:12]
 
     @property
     def default_name(self) -> str:
-        config = self.config
-        parts = [
-            f"lr {config.lr:g}",
-            f"batch {config.batch_size}",
-            f"epochs {round(self.scores['epoch'], 2):g}",
-        ]
-        if config.optimizer == "exact":
-            parts = []
+        epochs = round(self.scores["epoch"], 2)
+        parts = [f"lr {self.config.lr:g}", f"batch {self.config.batch_size}", f"epochs {epochs:g}"]
+        parts = [] if self.config.is_exact else parts
         # Whatever else is unusual, so that two runs seldom share a name.
-        for name, value in asdict(config).items():
-            usual = (
-                name in ("lr", "batch_size", "epochs", "engine") or value == SETTINGS[name].default
-            )
-            if not usual:
-                parts.append(
-                    value if isinstance(value, str) else f"{name.replace('_', ' ')} {value:g}"
-                )
-        return ", ".join(parts)
+        for key, value in asdict(self.config).items():
+            if (
+                key not in ("lr", "batch_size", "epochs", "engine")
+                and value != SETTINGS[key].default
+            ):
+                parts.append(value if isinstance(value, str) else f"{key} {value:g}")
+        return ", ".join(parts).replace("_", " ")
 
     @property
     def weight(self) -> np.ndarray:
@@ -112,16 +112,12 @@ class Run:
 
     @cached_property
     def model(self) -> "LinearModel":
-        import torch
+        from torch import nn
 
-        from softmax_core.model import LinearModel
+        from softmax_core.model import LinearModel, linear_layer
 
-        model = LinearModel(self.weight.shape[1], len(self.weight))
-        if self.features:
-            model.features = self.features.module
-        layer = {"weight": torch.tensor(self.weight), "bias": torch.tensor(self.bias)}
-        model.linear.load_state_dict(layer, assign=True)
-        return model.eval()
+        features = self.features.module if self.features else nn.Flatten()
+        return LinearModel(features, linear_layer(self.weight, self.bias)).eval()
 
     @property
     def warning(self) -> str:

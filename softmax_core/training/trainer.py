@@ -11,7 +11,7 @@ import torch
 from softmax_core.data.dataset import Dataset
 from softmax_core.engines.engine import make_engine
 from softmax_core.features.extraction import featured
-from softmax_core.model import LinearModel
+from softmax_core.model import initial_weight
 from softmax_core.progress import OnProgress, Progress, Work, finish
 from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import learning_rates, resolve
@@ -56,21 +56,19 @@ class Trainer:
         self.train = problem.train
 
         self.generator = torch.Generator().manual_seed(config.seed)
-        model = LinearModel(self.train.inputs.shape[1], len(dataset.classes) or 1)
-        model.initialise(self.generator)
-        if problem.centred:
-            torch.nn.init.zeros_(model.linear.weight)
-        self.layer = model.linear.double() if problem.exact else model.linear
-        self.engine = make_engine(self.layer, self.train, config)
+        outputs, features = len(dataset.classes) or 1, self.train.inputs.shape[1]
+        weight = initial_weight(outputs, features, self.generator)
+        self.weight = (np.zeros_like(weight) if problem.centred else weight).astype(problem.dtype)
+        self.bias = np.zeros(outputs, problem.dtype)
+        self.engine = make_engine(self.weight, self.bias, self.train, config)
 
         self.steps_per_epoch = math.ceil(len(self.train) / config.batch_size)
         self.total_steps = self.steps_per_epoch * config.epochs
         self.points_per_epoch = min(max(points // config.epochs, 1), self.steps_per_epoch)
-        size = self.layer.weight.numel()
-        step_work = 2 * config.batch_size * size + self.engine.step_overhead
+        step_work = 2 * config.batch_size * weight.size + self.engine.step_overhead
         self.slice_steps = max(1, SLICE_WORK // step_work)
         n_points = self.points_per_epoch * config.epochs
-        self.points_per_snapshot = math.ceil(n_points / max(10, SNAPSHOT_BUDGET // size))
+        self.points_per_snapshot = math.ceil(n_points / max(10, SNAPSHOT_BUDGET // weight.size))
 
         self.status: Status = "running"
         self.steps, self.seconds = 0, 0.0
@@ -78,7 +76,7 @@ class Trainer:
         self.sums = np.zeros((self.steps_per_epoch, 2))  # this epoch's loss and number right
         self.last_point = 0  # the step within this epoch at which the curve ends
         self.model = self._snapshot()  # the last one with a finite loss
-        self.scores = self._measure(self.model, self.problem.probe.score(*self.model[1:]))
+        self.scores = self._point(self.model, 0)
         self.epochs: list[Row] = []
         self.curve, self.snapshots = [self.scores], [self.model]
 
@@ -120,8 +118,7 @@ class Trainer:
         curve, scores, model = list(self.curve), self.scores, self.model
         end = self.steps % self.steps_per_epoch
         if end > self.last_point and self.status != "diverged":
-            now = self._snapshot()
-            tip = self._measure(now, self._train_scores(now, self.last_point, end))
+            tip = self._point(now := self._snapshot(), end)
             if _is_finite(tip):
                 curve, scores, model = [*curve, tip], tip, now
         snapshots = [*(each for each in self.snapshots if each is not model), model]
@@ -150,25 +147,22 @@ class Trainer:
 
     def _record(self, end: int) -> None:
         """Add a point to the curve and, at the end of an epoch, a row to the history."""
-        now = self._snapshot()
-        point = self._measure(now, self._train_scores(now, self.last_point, end))
+        point = self._point(now := self._snapshot(), end)
         if not _is_finite(point):
-            return self._diverge(end)
+            self._diverge(end)
+            return
         if len(self.curve) % self.points_per_snapshot == 0:
             self.snapshots.append(now)
         self.curve.append(point)
         self.model, self.scores, self.last_point = now, point, end % self.steps_per_epoch
         if end == self.steps_per_epoch:
-            whole = (
-                _named("train", self._batch_means(0, end)) if self.problem.scored_in_passing else {}
-            )
+            whole = _named("train", self._batch_means(0, end)) if self.problem.running_means else {}
             self.epochs.append({**point, **whole, "epoch": len(self.epochs) + 1})
         if self.engine.converged:
             self.total_steps, self.config = self.steps, replace(self.config, epochs=self.steps)
         if self.steps == self.total_steps:
-            cut_off = self.problem.exact and not self.engine.converged
+            cut_off = self.config.is_exact and not self.engine.converged
             self.status = "stopped" if cut_off else "finished"
-        return None
 
     def _diverge(self, end: int) -> None:
         """End here. The last finite batches go on the curve, so that it shows the climb."""
@@ -178,19 +172,18 @@ class Trainer:
             self.curve.append({"epoch": self.steps / self.steps_per_epoch, **climb})
 
     def _snapshot(self) -> Snapshot:
-        weight, bias = (each.detach().numpy().copy() for each in self.layer.parameters())
-        return Snapshot(self.steps / self.steps_per_epoch, weight, bias)
+        return Snapshot(self.steps / self.steps_per_epoch, self.weight.copy(), self.bias.copy())
 
-    def _measure(self, model: Snapshot, train_scores: Row) -> Row:
-        row = {"epoch": model.epoch, **_named("train", train_scores)}
+    def _point(self, model: Snapshot, end: int) -> Row:
+        """The point on the curve for this model, `end` steps into an epoch."""
+        if end and self.problem.running_means:
+            train = self._batch_means(self.last_point, end)
+        else:
+            train = self.problem.probe.score(model.weight, model.bias)
+        row = {"epoch": model.epoch, **_named("train", train)}
         for name, samples in self.problem.held_out.items():
             row |= _named(name, samples.score(model.weight, model.bias))
         return row
-
-    def _train_scores(self, model: Snapshot, start: int, end: int) -> Row:
-        if self.problem.scored_in_passing:
-            return self._batch_means(start, end)
-        return self.train.score(model.weight, model.bias)
 
     def _batch_means(self, start: int, end: int) -> Row:
         """Means over the samples, not over the batches: the last batch may be short."""

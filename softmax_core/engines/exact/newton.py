@@ -2,7 +2,7 @@
 
 It minimises the mean cross-entropy + weight_decay / 2 · |W|². A step solves H s = −g, for the
 gradient g and the Hessian H. H is too large to write down, so conjugate gradients find s from
-products H v alone, guided by a rough inverse of H.
+products H v alone, preconditioned by an approximate inverse of H.
 
 Parameters, gradients and steps are all (classes, features + 1), with the bias last.
 """
@@ -12,59 +12,53 @@ from collections.abc import Callable
 import numpy as np
 
 from softmax_core.engines.samples import Samples
+from softmax_core.from_scratch import cross_entropy, logit_gradient, softmax
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
 TOLERANCE = 1e-12  # on how much lower the loss could still go
-FLAT = 1e-4  # on the gradient, for a feature of size 1
-MAX_PRODUCTS = 50  # in one step, so that a run can be stopped
-MAX_REMEMBERED = 12_000_000  # numbers in the rough inverse
+GRADIENT_TOLERANCE = 1e-4  # for a feature of size 1
+MAX_CG_ITERATIONS = 50  # in one step, so that a run can be stopped
+MAX_PRECONDITIONER_SIZE = 12_000_000  # numbers
 
 
 class Newton:
     def __init__(self, samples: Samples, classes: int, weight_decay: float) -> None:
         self.samples = samples
-        self.chosen = samples.targets[samples.rows].astype(np.intp), np.arange(len(samples))
+        self.y = samples.targets[samples.rows].astype(np.intp)
         self.decay = np.append(np.full(samples.inputs.shape[1], weight_decay), 0)
         self.parameters = np.zeros((classes, len(self.decay)))
         self.logits = np.zeros((classes, len(samples)))
-        self.curvature = RoughCurvature(samples, classes, weight_decay)
-        self.converged = False
+        self.preconditioner = BlockPreconditioner(samples, classes, weight_decay)
 
-    def step(self) -> None:
-        loss, p = self._objective(self.parameters, self.logits)
-        errors = p.copy()
-        errors[self.chosen] -= 1
-        gradient = self._back(lambda x, part: errors[:, part]) + self.decay * self.parameters
+    def step(self) -> bool:  # whether it has converged
+        loss = self._objective(self.parameters, self.logits)
+        p, errors = softmax(self.logits.T).T, logit_gradient(self.logits.T, self.y).T
+        gradient = self._backward(lambda x, part: errors[:, part]) + self.decay * self.parameters
 
         def hessian_times(v: np.ndarray) -> np.ndarray:
             def change_in_p(x: np.ndarray, part: slice) -> np.ndarray:
                 moved = v[:, :-1] @ x.T + v[:, -1:]
                 return p[:, part] * (moved - (p[:, part] * moved).sum(axis=0))
 
-            return self._back(change_in_p) + self.decay * v
+            return self._backward(change_in_p) + self.decay * v
 
-        step = conjugate_gradients(hessian_times, -gradient, self.curvature.inverse(p))
+        step = conjugate_gradients(hessian_times, -gradient, self.preconditioner.inverse(p))
         moved = self.samples.outputs(step[:, :-1], step[:, -1])
-        promised = -np.vdot(gradient, step)
+        decrement = abs(np.vdot(gradient, step))  # twice the fall in loss that it predicts
         # A wild outlier can make every step look useless while the slope is still steep.
-        flat = (np.abs(gradient) < FLAT * self.curvature.usual_sizes).all()
-        self.converged = bool(flat and abs(promised) < TOLERANCE)
+        flat = (np.abs(gradient) < GRADIENT_TOLERANCE * self.preconditioner.feature_sizes).all()
         for share in 0.5 ** np.arange(40):  # far from the minimum, a whole step can overshoot
             parameters, logits = self.parameters + share * step, self.logits + share * moved
-            if self._objective(parameters, logits)[0] <= loss - share * abs(promised) / 9 + 1e-15:
+            if self._objective(parameters, logits) <= loss - share * decrement / 9 + 1e-15:
                 self.parameters, self.logits = parameters, logits
-                return
+                break
+        return bool(flat and decrement < TOLERANCE)
 
-    def _objective(self, parameters: np.ndarray, logits: np.ndarray) -> tuple[float, np.ndarray]:
-        """Also gives the probabilities, (classes, N)."""
-        shifted = logits - logits.max(axis=0)
-        p = np.exp(shifted)
-        totals = p.sum(axis=0)
-        loss = (np.log(totals) - shifted[self.chosen]).mean()
-        return loss + (self.decay * parameters**2).sum() / 2, p / totals
+    def _objective(self, parameters: np.ndarray, logits: np.ndarray) -> float:
+        return cross_entropy(logits.T, self.y) + (self.decay * parameters**2).sum() / 2
 
-    def _back(self, errors_of: Callable[[np.ndarray, slice], np.ndarray]) -> np.ndarray:
+    def _backward(self, errors_of: Callable[[np.ndarray, slice], np.ndarray]) -> np.ndarray:
         """The mean of errors · xᵀ, a chunk at a time, so the data is never all in float64."""
         total = np.zeros_like(self.parameters)
         for part, x in self.samples.chunks():
@@ -74,24 +68,24 @@ class Newton:
         return total / len(self.samples)
 
 
-def conjugate_gradients(times: Operator, target: np.ndarray, guide: Operator) -> np.ndarray:
-    """An s with times(s) ≈ target. The smaller the target, the closer: near a minimum, it pays."""
-    solution, residual, direction = np.zeros_like(target), target, guide(target)
+def conjugate_gradients(times: Operator, b: np.ndarray, preconditioner: Operator) -> np.ndarray:
+    """An s with times(s) ≈ b. The tolerance tightens as b shrinks, toward the minimum."""
+    solution, residual, direction = np.zeros_like(b), b, preconditioner(b)
     size = np.vdot(residual, direction)
-    enough = size * np.clip(np.sqrt(abs(size)), 0.001, 0.1)
-    for _ in range(MAX_PRODUCTS):
-        if size <= enough:
+    tolerance = size * np.clip(np.sqrt(abs(size)), 0.001, 0.1)
+    for _ in range(MAX_CG_ITERATIONS):
+        if size <= tolerance:
             break
         product = times(direction)
         distance = size / np.vdot(direction, product)
         solution, residual = solution + distance * direction, residual - distance * product
-        guided = guide(residual)
-        before, size = size, np.vdot(residual, guided)
-        direction = guided + size / before * direction
+        preconditioned = preconditioner(residual)
+        before, size = size, np.vdot(residual, preconditioned)
+        direction = preconditioned + size / before * direction
     return solution
 
 
-class RoughCurvature:
+class BlockPreconditioner:
     """The Hessian as if each class stood alone: the mean of p (1 − p) x xᵀ, plus the decay.
 
     Where the features are too many, it holds the axes along which they vary most, and one number
@@ -101,10 +95,12 @@ class RoughCurvature:
     def __init__(self, samples: Samples, classes: int, weight_decay: float) -> None:
         some = samples.floats(samples.rows[:: -(-len(samples) // 4000)])
         self.mean, self.weight_decay = some.mean(axis=0), weight_decay
-        self.usual_sizes = np.append(np.quantile(np.abs(some[::8]), 0.9, axis=0).clip(min=1), 1)
+        self.feature_sizes = np.append(np.quantile(np.abs(some[::8]), 0.9, axis=0).clip(min=1), 1)
         some -= self.mean
         n, features = some.shape
-        width = min(max(n, 200), int(np.sqrt(MAX_REMEMBERED / classes)))  # n rows span n axes
+        width = min(
+            max(n, 200), int(np.sqrt(MAX_PRECONDITIONER_SIZE / classes))
+        )  # n rows span n axes
         if width >= features:
             width, self.axes = features, np.eye(features)
         else:
@@ -119,9 +115,9 @@ class RoughCurvature:
             self.x[part, :-1] = (x - self.mean) @ self.axes
 
     def inverse(self, p: np.ndarray) -> Operator:
-        doubts = p * (1 - p) + 1e-12
-        inverses = [np.linalg.inv(self._block(doubt)) for doubt in doubts]
-        elsewhere = doubts.mean(axis=1, keepdims=True) * self.other_variance + self.weight_decay
+        variances = p * (1 - p) + 1e-12
+        inverses = [np.linalg.inv(self._block(row)) for row in variances]
+        elsewhere = variances.mean(axis=1, keepdims=True) * self.other_variance + self.weight_decay
 
         def apply(v: np.ndarray) -> np.ndarray:
             centred = v[:, :-1] - v[:, -1:] * self.mean
@@ -134,13 +130,13 @@ class RoughCurvature:
 
         return apply
 
-    def _block(self, doubt: np.ndarray) -> np.ndarray:
-        """From a sample that favours the doubtful rows: most of the others count for nothing."""
+    def _block(self, variance: np.ndarray) -> np.ndarray:
+        """From rows sampled in proportion to their variance, which for most rows is near 0."""
         n, width = self.x.shape
-        draws, reach = max(1000, 4 * width), doubt.cumsum()
-        marks = (np.arange(draws) + 0.5) / draws * reach[-1]
-        rows, counts = np.unique(np.searchsorted(reach, marks), return_counts=True)
-        x = self.x[rows] * np.sqrt(counts * reach[-1] / draws / n)[:, np.newaxis]
+        draws, cumulative = max(1000, 4 * width), variance.cumsum()
+        quantiles = (np.arange(draws) + 0.5) / draws * cumulative[-1]
+        rows, counts = np.unique(np.searchsorted(cumulative, quantiles), return_counts=True)
+        x = self.x[rows] * np.sqrt(counts * cumulative[-1] / draws / n)[:, np.newaxis]
         block = x.T @ x
         block[np.diag_indices(width)] *= 1 + 1e-9  # so that rounding cannot make it singular
         block[np.diag_indices(width - 1)] += self.weight_decay

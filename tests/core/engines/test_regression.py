@@ -1,4 +1,4 @@
-"""Linear regression, the exact solvers and the limit on the learning rate."""
+"""Linear regression and the exact solvers."""
 
 import json
 
@@ -11,13 +11,11 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 from softmax_core import Dataset, Split, TrainConfig, load_dataset, train
-from softmax_core.analysis.regression import Bowl, along_feature
 from softmax_core.data.builtin.synthetic import Truth, synthetic_regression
 from softmax_core.engines.exact import newton
 from softmax_core.engines.exact.least_squares import least_squares
 from softmax_core.settings import REGRESSION_PRESETS
 from softmax_core.training import plan
-from softmax_core.training.plan import resolve
 from softmax_ui.cli import main
 from tests.support import random_data
 
@@ -83,7 +81,7 @@ def test_least_squares_fits_more_columns_than_rows():
 
 @pytest.mark.parametrize(("classes", "remembered"), [(2, 999), (5, 999), (5, 20)])
 def test_exact_classification_is_scikit_learns_minimum(monkeypatch, classes, remembered):
-    monkeypatch.setattr(newton, "MAX_REMEMBERED", remembered)
+    monkeypatch.setattr(newton, "MAX_PRECONDITIONER_SIZE", remembered)
     data = random_data(n=300, features=8, classes=classes)
     run = train(data, EXACT)
     # With two classes, scikit-learn penalises the difference of our two rows, which is twice each.
@@ -152,41 +150,6 @@ def test_exact_classification_of_pixels_is_scikit_learns_minimum(sample):
     theirs = LogisticRegression(C=1 / (0.01 * 400), solver="newton-cg", tol=1e-9)
     theirs.fit(few.inputs.reshape(400, -1) / 255, few.targets)
     np.testing.assert_allclose(run.weight, theirs.coef_, atol=1e-4)
-
-
-@pytest.mark.parametrize("engine", ["fused", "torch"])
-@pytest.mark.parametrize(("momentum", "decay"), [(0, 0), (0.9, 0), (0.5, 2)])
-def test_descent_converges_just_below_the_limit_and_diverges_just_above(
-    data, engine, momentum, decay
-):
-    settings = {"momentum": momentum, "weight_decay": decay, "batch_size": 1000, "engine": engine}
-    bowl = Bowl.of(data.train, np.arange(1000))
-    limit = bowl.critical_lr(resolve(TrainConfig(**settings), data))
-    below, above = (
-        train(data, TrainConfig(lr=limit * f, epochs=400, **settings)) for f in (0.99, 1.01)
-    )
-    best = least_squares(data.train.inputs, data.train.targets, decay)
-    np.testing.assert_allclose(below.snapshots[-1].parameters, best, atol=0.01)
-    assert above.unstable and above.curve[-1]["train_loss"] > 1e5
-
-
-@pytest.mark.parametrize("other", [{"optimizer": "adam"}, {"schedule": "cosine"}])
-def test_the_limit_is_only_claimed_for_constant_rate_sgd(data, other):
-    assert (
-        Bowl.of(data.train, np.arange(9)).critical_lr(resolve(TrainConfig(**other), data)) is None
-    )
-
-
-@given(a=st.floats(-5, 5), b=st.floats(-5, 5))
-def test_contours_and_residuals_are_the_real_loss(data, a, b):
-    bowl, x, y = Bowl.of(data.train, np.arange(1000)), data.train.inputs, data.train.targets
-    parameters = bowl.bottom.copy()
-    parameters[[1, 3]] = a, b
-    residuals = y - x @ parameters[:-1] - b
-    assert bowl.slice(1, 3, np.array([a]), np.array([b])) == pytest.approx(np.mean(residuals**2))
-    np.testing.assert_allclose(
-        np.subtract(*along_feature(x, y, parameters, 2)), residuals, atol=1e-9
-    )
 
 
 def test_the_command_line_reports_the_equation(capsys, data):

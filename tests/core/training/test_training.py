@@ -93,7 +93,7 @@ def test_a_stopped_run_keeps_the_model_of_its_last_step():
     trainer.stop()
     run = trainer.result()
     assert (run.status, run.steps, run.scores["epoch"], len(run.history)) == ("stopped", 3, 0.25, 0)
-    np.testing.assert_array_equal(run.weight, trainer.layer.weight.detach())
+    np.testing.assert_array_equal(run.weight, trainer.weight)
 
 
 @pytest.mark.parametrize("engine", ["fused", "torch"])

@@ -1,0 +1,152 @@
+"""The two matrix products, in blocks whose sums stay in the CPU's registers.
+
+So each number that is fetched is used several times. Loops over `builder` run while compiling.
+"""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numpy import float32, ndarray
+
+from softmax_core.engines.fused import vectors
+from softmax_core.engines.fused.vectors import FLOATS, FMA, LANES, compiled, index, load, store
+
+GROUP, BLOCK = 3, 4  # outputs, by vectors of x, that are summed at once: 12 of the 16 registers
+STRIP = BLOCK * LANES
+
+
+class Data(NamedTuple):
+    inputs: ndarray  # (N, features), uint8 or float32
+    scale: float32  # what the inputs are multiplied by
+    rows: ndarray  # int64: the batches, one after another
+    targets: ndarray  # (N,) float32: class indices or numbers. Empty when predicting
+
+
+class Tile(NamedTuple):
+    """One thread's memory for the few rows that it is working on."""
+
+    x: ndarray  # (rows, width): the inputs as float32, then a 1 for the bias, then zeros
+    outputs: ndarray  # (outputs, rows), which the loss turns into its gradient
+    per_row: ndarray  # (4, rows): the target, and the loss's intermediate results
+    upcoming: ndarray  # (1, BLOCK): the addresses to prefetch
+
+
+@compiled
+def forward(data: Data, first: int, count: int, w: ndarray, tile: Tile, column: int) -> None:
+    """Copy `count` rows into x, and set outputs[:, column : column + count] = w xᵀ."""
+    inputs, rows, x, outputs = data.inputs, data.rows, tile.x, tile.outputs
+    features, groups = inputs.shape[1], (len(outputs) + GROUP - 1) // GROUP
+    steps, stride = features // LANES + 1, (LANES * inputs.itemsize + groups - 1) // groups
+    for i in range(0, count, BLOCK):
+        for r in range(i, min(i + BLOCK, count)):
+            row = rows[first + r]
+            for n in range(features // LANES):
+                store(x, r, n * LANES, load(inputs, row, n * LANES) * data.scale)
+            for f in range(features - features % LANES, features):
+                x[r, f] = inputs[row, f] * data.scale
+        for k in range(0, len(outputs), GROUP):
+            # Shuffled rows lie far apart in memory, so each group prefetches some of the next.
+            group, fetched = min(GROUP, len(outputs) - k), k // GROUP * steps * stride
+            for r in range(BLOCK):
+                row = rows[min(first + i + BLOCK + r, len(rows) - 1)]
+                tile.upcoming[0, r] = inputs.ctypes.data + row * inputs.strides[0] + fetched
+            _forward_block(w, x, outputs, tile.upcoming, k, group, i, column + i, steps, stride)
+
+
+@compiled
+def backward(errors: ndarray, x: ndarray, count: int, gradient: ndarray) -> None:
+    """gradient += errors[:, :count] @ x[:count]"""
+    for f in range(0, x.shape[1], STRIP):
+        for k in range(0, len(errors), GROUP):
+            _backward_block(errors, x, gradient, k, min(GROUP, len(errors) - k), f, count)
+
+
+@vectors.instruction(types.void, *[types.Array] * 4, *[index] * 6)
+def _forward_block(builder: Any, w: Any, x: Any, outputs: Any, upcoming: Any, *place: Any) -> None:
+    """outputs[k : k + group, j : j + BLOCK] = w[k : k + group] @ x[i : i + BLOCK].T"""
+    k, group, i, j, steps, stride = place
+
+    def read(array: Callable, row: Any, t: Any) -> Any:
+        return builder.load(array(row, builder.mul(t, t.type(LANES))), align=4)
+
+    def weights(m: int, t: Any) -> Any:
+        if m == 0:
+            start = builder.load(upcoming(t.type(0), builder.urem(t, t.type(BLOCK)), lanes=1))
+            _prefetch(builder, builder.add(start, builder.mul(t, stride)))
+        return read(w, _plus(builder, k, m), t)
+
+    def features(n: int, t: Any) -> Any:
+        return read(x, _plus(builder, i, n), t)
+
+    def keep(m: int, sums: list) -> None:
+        builder.store(_lane_totals(builder, sums), outputs(_plus(builder, k, m), j, BLOCK), align=4)
+
+    _sums_of_products(builder, group, steps, weights, features, keep)
+
+
+@vectors.instruction(types.void, *[types.Array] * 3, *[index] * 4)
+def _backward_block(builder: Any, errors: Any, x: Any, gradient: Any, *place: Any) -> None:
+    """gradient[k : k + group, f : f + STRIP] += errors[k : k + group] @ x[:count, f : f + STRIP]"""
+    k, group, f, count = place
+
+    def error(m: int, i: Any) -> Any:
+        return vectors.broadcast(builder, builder.load(errors(_plus(builder, k, m), i, lanes=1)))
+
+    def features(n: int, i: Any) -> Any:
+        return builder.load(x(i, _plus(builder, f, n * LANES)), align=4)
+
+    def keep(m: int, sums: list) -> None:
+        for n, total in enumerate(sums):
+            pointer = gradient(_plus(builder, k, m), _plus(builder, f, n * LANES))
+            builder.store(builder.fadd(builder.load(pointer, align=4), total), pointer, align=4)
+
+    _sums_of_products(builder, group, count, error, features, keep)
+
+
+def _sums_of_products(
+    builder: Any, group: Any, steps: Any, left: Any, right: Any, keep: Any
+) -> None:
+    """Σ left(m, t) · right(n, t) over t < steps. For each m < group, `keep` gets BLOCK of them."""
+    sums = [[cgutils.alloca_once(builder, FLOATS) for _ in range(BLOCK)] for _ in range(GROUP)]
+    for size in range(1, GROUP + 1):  # registers cannot be indexed, so each size has its own loop
+        with builder.if_then(builder.icmp_signed("==", group, group.type(size))):
+            for total in itertools.chain(*sums):
+                builder.store(FLOATS(None), total)
+            with cgutils.for_range(builder, steps) as loop:
+                lefts = [left(m, loop.index) for m in range(size)]
+                for n in range(BLOCK):
+                    factor = right(n, loop.index)
+                    for m in range(size):
+                        product = builder.fmul(lefts[m], factor, flags=FMA)
+                        total = builder.fadd(builder.load(sums[m][n]), product, flags=FMA)
+                        builder.store(total, sums[m][n])
+            for m in range(size):
+                keep(m, [builder.load(total) for total in sums[m]])
+
+
+def _plus(builder: Any, value: Any, constant: int) -> Any:
+    return builder.add(value, value.type(constant))
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    """Start fetching from memory, without waiting. An address past the data does no harm."""
+    call = [builder.inttoptr(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
+    kind = ir.FunctionType(ir.VoidType(), [each.type for each in call])
+    builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), call)
+
+
+def _lane_totals(builder: Any, sums: list) -> Any:
+    """Four vectors become four numbers, by adding neighbouring lanes three times over."""
+
+    def fold(a: Any, b: Any, lanes: list[int], apart: int) -> Any:
+        pairs = lanes, [lane + apart for lane in lanes]
+        return builder.fadd(*(vectors.shuffle(builder, a, b, each) for each in pairs))
+
+    evens = [0, 2, 8, 10, 4, 6, 12, 14]  # in the order that costs the CPU least
+    first, second = (fold(a, b, evens, 1) for a, b in (sums[:2], sums[2:]))
+    halves = fold(first, second, evens, 1)
+    return fold(halves, halves, [0, 1, 2, 3], 4)

@@ -1,0 +1,52 @@
+"""A large batch is summed in two halves, and a partner thread may take the second.
+
+The leading thread redoes whatever its partner is late with. The sums are the same whoever makes
+them, so results do not depend on the number of cores.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from softmax_core.engines.fused.vectors import compiled, index, instruction
+
+FIRST, SECOND, PARTNERS = range(3)  # where a half is summed: the last two both hold second halves
+ASKED, BEGUN, DONE = np.arange(3)  # the lines of `flags`: the last step to have come so far
+NEVER = 2**62
+
+
+@instruction(types.void, types.Array, index, index)
+def publish(builder: Any, flags: Callable, line: Any, step: Any) -> None:
+    """Set a flag. Whoever sees it also sees all that this thread wrote before."""
+    builder.store_atomic(step, flags(line, line.type(0), lanes=1), "release", 8)
+
+
+@instruction(index, types.Array, index)
+def _read(builder: Any, flags: Callable, line: Any) -> Any:
+    return builder.load_atomic(flags(line, line.type(0), lanes=1), "acquire", 8)
+
+
+@compiled
+def _spin_until(flags: np.ndarray, line: int, step: int, spins: int) -> int:
+    """The flag once it reaches the step, or after `spins` reads: to sleep would take longer."""
+    while spins and _read(flags, line) < step:
+        spins -= 1
+    return _read(flags, line)
+
+
+@compiled
+def is_mine(flags: np.ndarray, leading: bool, step: int, half: int, spins: int) -> bool:
+    """Whether this thread must sum this half. A late partner's sums are simply never used."""
+    if leading and half == FIRST:
+        publish(flags, ASKED, step)
+        return True
+    if leading:
+        return _read(flags, BEGUN) != step or _spin_until(flags, DONE, step, spins) != step
+    if half == FIRST or _read(flags, BEGUN) == NEVER:
+        return False
+    asked = _spin_until(flags, ASKED, step, spins)
+    if asked <= step:  # if the leader is behind, it has lost its core: do not hold on to this one
+        publish(flags, BEGUN, step if asked == step else NEVER)
+    return asked == step
