@@ -14,6 +14,7 @@ less class 0's: one row fewer to multiply. A last row holds the mean, which only
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy import float32, ndarray
 
 from softmax_core.engines.fused.products import Data, Tile, backward, forward
@@ -75,7 +76,7 @@ def squared_error(outputs: ndarray, per_row: ndarray, count: int, share: float) 
     return loss, 0
 
 
-@compiled
+@njit(inline="always")  # otherwise all that it calls would be compiled once more
 def add_gradient(
     data: Data, start: int, end: int, share: float, w: ndarray, tile: Tile, gradient: ndarray
 ) -> tuple:
