@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import Container
 
+from softmax_core.engines import OPTIMIZERS
+from softmax_core.messages import count
 from softmax_core.settings import TrainConfig
 
 JOINER = "\N{WORD JOINER}"  # invisible
@@ -40,18 +42,14 @@ def setting_text(value: float | str) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def recipe(config: TrainConfig, without: Container[str] = ()) -> str:
     """The settings that matter most, less any that are named in `without`."""
-    if config.optimizer == "exact":
+    if config.is_exact:
         parts = {"optimizer": "exact solution"}
         parts["weight_decay"] = f"weight decay {config.weight_decay:g}"
     else:
         parts = {
-            "optimizer": "Adam" if config.optimizer == "adam" else "",
+            "optimizer": "" if config.optimizer == "sgd" else OPTIMIZERS[config.optimizer].title,
             "lr": f"learning rate {config.lr:g}",
             "epochs": count(config.epochs, "epoch"),
             "batch_size": f"batch size {config.batch_size:,}",

@@ -5,7 +5,6 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,7 +71,7 @@ class RunStore:
         earlier = zip(Snapshot._fields, zip(*run.snapshots[:-1], strict=True), strict=False)
         content = pack_run(run, {f"snapshots.{part}": np.array(each) for part, each in earlier})
         entry, features = Entry.of(run, name, time.time()), run.features
-        row = (*entry[:-1], json.dumps(entry.test), json.dumps(asdict(run.config)))
+        row = (*entry[:-1], json.dumps(entry.test), json.dumps(run.config.to_record()))
         with self._connection("The run could not be saved") as db:
             db.execute(
                 "INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -9,8 +9,9 @@ from typing import Any
 import streamlit as st
 
 from softmax_core.errors import LabError
+from softmax_core.messages import count
 from softmax_core.settings import Setting
-from softmax_ui.text import count, plain, setting_text
+from softmax_ui.text import plain, setting_text
 
 _serial = itertools.count()
 

@@ -9,13 +9,14 @@ import streamlit as st
 from softmax_core.analysis.metrics import baseline
 from softmax_core.data.builtin.mnist import TITLES
 from softmax_core.features import FEATURE_KINDS
+from softmax_core.messages import count
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.storage.uploads import is_upload
 from softmax_core.training.plan import resolve
 from softmax_ui.state import session
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import widget_binding
-from softmax_ui.text import baseline_text, count, plain
+from softmax_ui.text import baseline_text, plain
 from softmax_ui.widgets import downloads, save_export
 
 MAIN = ("lr", "epochs", "batch_size")
@@ -81,7 +82,7 @@ def slider(context: PageContext, name: str) -> None:
         whole = len(context.dataset.train)
         stops = (*(stop for stop in stops if stop < whole), whole)
     context.choices.control(
-        name, getattr(context.config, name), stops, disabled=_unused(context, name)
+        name, getattr(context.config, name), stops, disabled=name in context.config.ignored
     )
 
 
@@ -95,9 +96,4 @@ def advanced(context: PageContext) -> None:
         for name in [name for name in SETTINGS if name not in (*MAIN, "features")]:
             # "auto" must stay on show, not the engine that it came to.
             value = context.choices[name] if name == "engine" else getattr(context.config, name)
-            context.choices.control(name, value, disabled=_unused(context, name))
-
-
-def _unused(context: PageContext, name: str) -> bool:
-    ignored = {"adam": ("momentum",), "exact": (*MAIN, "momentum", "schedule", "order")}
-    return name in ignored.get(context.config.optimizer, ())
+            context.choices.control(name, value, disabled=name in context.config.ignored)

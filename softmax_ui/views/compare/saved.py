@@ -7,14 +7,15 @@ import streamlit as st
 from markupsafe import Markup
 
 from softmax_core.errors import LabError
+from softmax_core.messages import count
 from softmax_core.settings import Setting
 from softmax_core.storage import model_file
 from softmax_core.storage.runs import MAX_NAME, Entry
-from softmax_ui.charts.figures import PALETTE
+from softmax_ui.charts.colours import PALETTE
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
 from softmax_ui.state.url_state import UrlState
-from softmax_ui.text import count, plain
+from softmax_ui.text import plain
 from softmax_ui.views.compare import overlay
 from softmax_ui.views.gallery.filters import open_gallery
 from softmax_ui.widgets import browser, markup, save_export

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
+from softmax_core.messages import count
 from softmax_ui.state.url_state import UrlState
-from softmax_ui.text import count
 from softmax_ui.widgets import browser, markup, sample_views
 from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import EvaluatedRun
