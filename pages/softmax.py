@@ -25,4 +25,5 @@ step = choices["step"]
 with st.container(key=f"step-{step}"):
     STEPS[step][1]()
 if step + 1 in STEPS:
-    st.button(f"Next: {STEPS[step + 1][0]}", on_click=partial(choices.set, step=step + 1))
+    go_on = partial(choices.set, step=step + 1)
+    st.button(f"Next: {STEPS[step + 1][0]}", on_click=go_on, key="next-step")

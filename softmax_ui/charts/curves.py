@@ -4,33 +4,62 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from softmax_core.digest import digest
 from softmax_core.training.run import Row, Run
 from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE
 from softmax_ui.charts.figures import Figure, axis, figure, line, thinned
 
 SPLIT_STYLES = {"train": (BLUE, "solid"), "validation": (GREEN, "dashdot"), "test": (ORANGE, "dot")}
+EARLY = 0.05  # the share of a curve, from its start, that may lie outside the frame
 
 
 def curve_line(curve: Sequence[Row], column: str, name: str, *style: Any, **options: Any) -> dict:
-    rows = [row for row in thinned(curve) if column in row]
+    rows = thinned([row for row in curve if column in row])
     return line(name, [r["epoch"] for r in rows], [r[column] for r in rows], *style, **options)
 
 
-def over_epochs(metric: str, traces: list[dict], epochs: float) -> Figure:
-    """Loss or accuracy against the epoch. The y axis follows the curves, wherever they go."""
-    heights = [y for trace in traces for y in trace["y"] if y]
+def over_epochs(
+    metric: str, traces: list[dict], epochs: float, floor: float | None = None
+) -> Figure:
+    """Loss or accuracy against the epoch. `floor` is the lowest loss that any model can have."""
+    heights = [y for trace in traces for y in _framed(trace, metric)]
+    if floor is not None and heights:
+        traces = [*traces, line("Exact (the floor)", [0, epochs], [floor] * 2, GREEN, "dash", 1.4)]
+        heights += [floor] * (floor > min(heights) / 1000)  # without noise, it is rounding error
+    low, high = min(heights, default=0), max(heights, default=1 if metric == "accuracy" else 2.5)
     if metric == "accuracy":
-        y = axis("Accuracy", tickformat=".3~%", hoverformat=".2%")
-    elif heights and max(heights) > 50 * min(heights):
-        decades = math.ceil((math.log10(max(heights)) - math.log10(min(heights))) / 6)
+        bottom, top = _padded(low, high, least=0.02)
+        limits = [max(bottom, -0.01), min(top, 1.01)]
+        y = axis("Accuracy", range=limits, tickformat=".3~%", hoverformat=".2%")
+    elif high > 50 * low > 0:
+        limits = _padded(math.log10(low), math.log10(high), least=1)
+        decades = math.ceil((limits[1] - limits[0]) / 7)
         log = {"type": "log", "dtick": decades, "exponentformat": "power"}
-        y = axis("Loss (log scale)", hoverformat=".4g", **log)
+        y = axis("Loss (log scale)", range=limits, hoverformat=".4g", **log)
     else:
-        y = axis("Loss", type="linear", hoverformat=".4g")
-    if not traces:
-        y["range"] = [0, 1 if metric == "accuracy" else 2.5]
-    x = axis("Epoch", range=[0, epochs], hoverformat=".2f")
+        limits = _padded(low, high, least=0.02 * high or 1)
+        y = axis("Loss", range=limits, type="linear", hoverformat=".4g", exponentformat="power")
+    x = axis("Epoch", range=[0, epochs or 1], hoverformat=".2f")
     return figure(f"{metric.title()} by epoch", traces, x, y, hovermode="x unified")
+
+
+def _framed(trace: dict, metric: str) -> list[float]:
+    """The heights that must be in view. Every run starts alike, so a steep start is left out."""
+    points = [(x, y) for x, y in zip(trace["x"], trace["y"], strict=True) if y is not None]
+    heights = [y for _, y in points]
+    if len(points) < 4 or (heights[-1] < heights[0]) == (metric == "accuracy"):
+        return heights  # it has hardly begun, or it ends worse than it began
+    return [y for x, y in points if x >= EARLY * points[-1][0]]
+
+
+def _padded(low: float, high: float, least: float) -> list[float]:
+    margin = max(0.05 * (high - low), (least - (high - low)) / 2)
+    return [low - margin, high + margin]
+
+
+def zoom_key(run: Run | None) -> str:
+    """For a figure's `uirevision`: the same as a run grows, and different for another run."""
+    return digest(run.fingerprint, repr(run.config)) if run else "no run"
 
 
 def epoch_span(run: Run) -> float:
@@ -61,9 +90,8 @@ def learning_curves(
             faded = {"opacity": 0.55, "legendgroup": "ghost", "showlegend": split == "train"}
             traces.append(curve_line(ghost.curve, column, "Previous", GREY, dash, 1.4, **faded))
     longest = max([epoch_span(each) for each in (run, ghost) if each], default=epochs)
-    if floor is not None and traces:
-        traces.append(line("Exact (the floor)", [0, longest], [floor, floor], GREEN, "dash", 1.4))
-    chart = over_epochs(metric, traces, longest)
+    chart = over_epochs(metric, traces, longest, floor)
+    chart["layout"]["uirevision"] = zoom_key(run)
     if not run and not ghost:
         hint = {"text": f"The {metric} is drawn here as it trains", "font": {"size": 15}}
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}

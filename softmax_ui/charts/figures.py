@@ -20,7 +20,10 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 
 
 def figure(name: str, traces: list[dict], x: dict, y: dict, **layout: Any) -> Figure:
-    """`name` is what a screen reader announces."""
+    """`name` is what a screen reader announces.
+
+    New data ends the reader's zoom, unless the layout has a `uirevision` and that stays the same.
+    """
     clear = "rgba(0,0,0,0)"
     base = {
         "meta": name,
@@ -30,7 +33,6 @@ def figure(name: str, traces: list[dict], x: dict, y: dict, **layout: Any) -> Fi
         "plot_bgcolor": clear,
         "margin": {"l": 62, "r": 12, "t": 30, "b": 44},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": clear},
-        "uirevision": name,  # while this stays the same, Plotly keeps the reader's zoom
     }
     return {"data": traces, "layout": base | layout}
 

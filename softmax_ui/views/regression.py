@@ -13,7 +13,7 @@ from softmax_core.progress import Progress, Work
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
 from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE, PALETTE
-from softmax_ui.charts.curves import epoch_span
+from softmax_ui.charts.curves import epoch_span, zoom_key
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line, thinned, values
 from softmax_ui.state.session import PageContext
 from softmax_ui.text import chart_text
@@ -97,7 +97,9 @@ def parameter_chart(ref: Reference, run: Run | None, epochs: int) -> Figure:
             line(f"{goal} {name}", [0, span], [goals[k]] * 2, colour, "dot", 1.2, showlegend=False)
         )
     y = axis(f"Value (dotted: {goal})", hoverformat=".4g", exponentformat="power")
-    return figure("Parameters by epoch", traces, axis("Epoch", range=[0, span]), y)
+    return figure(
+        "Parameters by epoch", traces, axis("Epoch", range=[0, span]), y, uirevision=zoom_key(run)
+    )
 
 
 def fit_chart(ref: Reference, run: Run | None, feature: int) -> Figure:
@@ -114,7 +116,9 @@ def fit_chart(ref: Reference, run: Run | None, feature: int) -> Figure:
     ]
     name = chart_text(ref.dataset.columns[feature])
     y_axis = axis("Target, less other features", exponentformat="power")
-    return figure(f"The fit along {name}", traces, axis(name), y_axis)
+    return figure(
+        f"The fit along {name}", traces, axis(name), y_axis, uirevision=f"{zoom_key(run)} {feature}"
+    )
 
 
 def contour_chart(ref: Reference, run: Run | None, i: int, j: int) -> Figure:
@@ -148,7 +152,8 @@ def contour_chart(ref: Reference, run: Run | None, i: int, j: int) -> Figure:
         axis(n, range=[s[0], s[-1]], showgrid=False)
         for n, s in zip(names, (across, up), strict=True)
     )
-    return figure("The path over the loss contours of {} and {}".format(*names), traces, x, y)
+    title = "The path over the loss contours of {} and {}".format(*names)
+    return figure(title, traces, x, y, uirevision=f"{zoom_key(run)} {ref.dataset.name} {i} {j}")
 
 
 def comparison(ref: Reference, run: Run | None) -> Markup:

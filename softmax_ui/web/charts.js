@@ -11,12 +11,42 @@ function loadPlotly(url) {
   return window.softmaxPlotly;
 }
 
-const CONFIG = {
-  displaylogo: false,
-  modeBarButtons: [["toImage", "resetScale2d"]],
-  showTips: false,
-  typesetMath: false,
-};
+const AXES = ["xaxis", "yaxis"];
+
+function resetZoom(plot) {
+  [plot.zoom, plot.shown] = [{}, null];
+  plot.parentElement.redraw();
+}
+
+function configFor(Plotly) {
+  const reset = { name: "reset", title: "Reset axes", icon: Plotly.Icons.home, click: resetZoom };
+  return (configFor.made ??= {
+    displaylogo: false,
+    doubleClick: false, // Plotly would go back to the axes of the first figure that it drew
+    modeBarButtons: [["toImage", reset]],
+    showTips: false,
+    typesetMath: false,
+  });
+}
+
+// The axes are the figure's own, but for a zoom. That lasts while the figure has the same subject:
+// its `uirevision` if it has one (a run that is growing), and otherwise its data.
+function draw(Plotly, plot, figure, look) {
+  const { data, layout } = structuredClone(figure); // Plotly writes into what it is given
+  const subject = JSON.stringify([layout.uirevision ?? data, AXES.map((a) => layout[a].type)]);
+  if (plot.subject !== subject) [plot.subject, plot.zoom] = [subject, {}];
+  plot.drawings = (plot.drawings ?? 0) + 1;
+  for (const axis of AXES) Object.assign(layout[axis], plot.zoom[axis], { uirevision: plot.drawings });
+  Plotly.react(plot, data, { ...layout, ...look }, configFor(Plotly));
+  if (plot.drawings > 1) return;
+  plot.on("plotly_doubleclick", () => setTimeout(resetZoom, 0, plot));
+  plot.on("plotly_relayout", (change) => {
+    for (const axis of AXES) {
+      if (!Object.keys(change).some((key) => key.startsWith(`${axis}.range`))) continue;
+      plot.zoom[axis] = { range: [...plot.layout[axis].range], autorange: false };
+    }
+  });
+}
 
 // One chart to a frame, in turn, so that the first shows at once and clicks never wait long.
 function drawNext(Plotly, row) {
@@ -32,8 +62,7 @@ function drawNext(Plotly, row) {
     const wanted = JSON.stringify([figure, size, font]);
     if (!size.width || plot.shown === wanted) continue;
     [plot.shown, row.next] = [wanted, index + 1];
-    const { data, layout } = structuredClone(figure); // Plotly writes into what it is given
-    Plotly.react(plot, data, { ...layout, ...size, font, hoverlabel, modebar }, CONFIG);
+    draw(Plotly, plot, figure, { ...size, font, hoverlabel, modebar });
     // A frame's callbacks run before it is painted, so the timer is what lets this chart show.
     row.frame = requestAnimationFrame(() => setTimeout(drawNext, 0, Plotly, row));
     return;
@@ -51,6 +80,8 @@ export default function ({ parentElement, data }) {
       const Plotly = await loadPlotly(data.plotly);
       if (!row.frame) drawNext(Plotly, row);
     };
+    // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
+    row.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true });
     new ResizeObserver(row.redraw).observe(row);
   }
   while (row.children.length > data.figures.length) row.lastChild.remove();

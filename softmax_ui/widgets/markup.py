@@ -74,8 +74,10 @@ def matrix(
     parts += [tag("span.top.sl-clip", name, title=name) for name in columns]
     for name, row in zip(rows, cells, strict=True):
         parts += [tag("span.side.sl-clip", name, title=name), *row]
-    widths = "3.1rem,8rem" if wide else "1.55rem,4rem"
-    style = f"grid-template-columns:max-content repeat({len(columns)},minmax({widths}))"
+    widths = "3.1rem,8rem" if wide else "1.4rem,4rem"
+    style = (
+        f"grid-template-columns:minmax(3.5rem,max-content) repeat({len(columns)},minmax({widths}))"
+    )
     return tag("div.sl-matrix.wide" if wide else "div.sl-matrix", *parts, style=style)
 
 

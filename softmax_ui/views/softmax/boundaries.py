@@ -57,4 +57,4 @@ def _plane(dataset: Dataset, run: Run | None) -> Figure:
         x, y = dataset.train.inputs[dataset.train.targets == k].T
         traces.append(dots(name, x, y, PALETTE[k], symbols[k]))
     x, y = (axis(name, range=[-1.05 * EDGE, 1.05 * EDGE]) for name in dataset.columns)
-    return figure("Decision regions", traces, x, y)
+    return figure("Decision regions", traces, x, y, uirevision=dataset.name)

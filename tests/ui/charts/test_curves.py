@@ -1,0 +1,52 @@
+"""The axes of the learning curves follow the data."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from softmax_core import TrainConfig, train
+from softmax_ui.charts.curves import learning_curves
+from tests.support import random_data
+
+
+def frame(chart):
+    axis = chart["layout"]["yaxis"]
+    return 10 ** np.array(axis["range"]) if axis.get("type") == "log" else axis["range"]
+
+
+@settings(max_examples=40, deadline=None)
+@given(
+    classes=st.sampled_from([0, 2, 3]),
+    rates=st.tuples(*[st.sampled_from([1e-7, 0.01, 0.3, 30, 1e5])] * 2),
+    epochs=st.sampled_from([1, 3, 30]),
+    optimizer=st.sampled_from(["sgd", "sgd", "exact"]),
+)
+def test_every_curve_ends_in_view(classes, rates, epochs, optimizer):
+    data = random_data(classes=classes)
+    run, ghost = (
+        train(data, TrainConfig(lr=lr, epochs=epochs, batch_size=20, optimizer=optimizer))
+        for lr in rates
+    )
+    for metric in ("loss", "accuracy") if classes else ("loss",):
+        chart = learning_curves(metric, run, ghost, epochs)
+        low, high = frame(chart)
+        assert metric == "loss" or -0.02 < low < high < 1.02
+        for trace in chart["data"]:
+            assert low < trace["y"][-1] < high
+            assert trace["x"][-1] <= chart["layout"]["xaxis"]["range"][1]
+
+
+def test_the_untrained_point_is_left_out_unless_the_run_ends_worse(sample):
+    good, bad = (train(sample, TrainConfig(lr=lr)) for lr in (0.1, 100))
+    assert frame(learning_curves("accuracy", good, None, 10))[0] > 0.5
+    assert frame(learning_curves("loss", good, None, 10))[1] < 1.5
+    assert frame(learning_curves("loss", bad, None, 10))[0] < np.log(10)
+
+
+@pytest.mark.parametrize(("share", "in_view"), [(0.1, True), (1e-25, False)])
+def test_the_floor_is_framed_unless_it_is_rounding_error(share, in_view):
+    run = train(random_data(classes=0))
+    floor = share * run.scores["train_loss"]
+    low, high = frame(learning_curves("loss", run, None, 10, floor))
+    assert (low < floor) == in_view and low < run.scores["train_loss"] < high
