@@ -9,6 +9,7 @@ from softmax_ui.charts.curves import learning_curves
 from softmax_ui.state import session
 from softmax_ui.views import regression
 from softmax_ui.widgets import browser, controls, live_panel
+from softmax_ui.widgets.markup import note
 
 context, truth = session.open_regression_page()
 session.work_on(context.dataset.name)
@@ -18,37 +19,36 @@ st.title("Fit a linear regression", anchor=False)
 left, right = st.columns([1, 3], gap="large")
 settings = left.container(key="controls")
 with left, st.container(key="axes"):
-    everything = range(len(ref.names))
     i = st.selectbox(
         "Weight to look at",
-        everything[:-1],
-        index=min(1, len(everything) - 2),
+        range(len(ref.names) - 1),
+        index=ref.suggested_axes[0],
         format_func=ref.names.__getitem__,
         help="The fit is drawn along this weight's feature, and it runs across the contour map.",
     )
     j = st.selectbox(
         "Against",
-        [k for k in reversed(everything) if k != i],
+        [k for k in ref.suggested_axes if k != i],
         format_func=ref.names.__getitem__,
         help="The parameter that runs up the contour map, with the rest held at their best.",
     )
 
 
 def draw(run: Run | None, ghost: Run | None) -> None:
+    shown = regression.reference_for(context, truth, run)
     with st.container():
-        if run:
-            regression.explain_limit(run, ref)
+        if run and (explanation := regression.explanation(run, shown)):
+            st.info(explanation)
     epochs = context.config.epochs
-    loss = learning_curves("loss", run, ghost, epochs, ref.surface.min_loss)
-    browser.charts("curves", loss, regression.parameter_chart(ref, run, epochs), height=245)
-    fit, contours = regression.fit_chart(ref, run, i), regression.contour_chart(ref, run, i, j)
+    loss = learning_curves("loss", run, ghost, epochs, shown.surface.min_loss)
+    browser.charts("curves", loss, regression.parameter_chart(shown, run, epochs), height=245)
+    fit, contours = regression.fit_chart(shown, run, i), regression.contour_chart(shown, run, i, j)
     browser.charts("maps", fit, contours, height=265)
-    browser.view("comparison", regression.comparison(ref, run))
+    browser.view("comparison", regression.comparison(shown, run) + note(regression.footnote(shown)))
 
 
 with right:  # before the settings, so that a new run is under way while they are drawn
     live_panel.show(context, draw)
-    st.caption(regression.footnote(ref))
     live = context.live
     if live and live.done and live.result and st.button("Predict new rows with this model"):
         session.picked_run().set(run=live.result.id)
@@ -64,9 +64,12 @@ with settings:
         with st.expander("Edit the data"):
             for name in TRUTH_SETTINGS:
                 context.choices.control(name)
-    controls.presets(context, REGRESSION_PRESETS)
-    controls.slider(context, "lr")
-    regression.rate_limit(context, ref)
-    controls.slider(context, "epochs")
-    controls.slider(context, "batch_size")
+        controls.presets(context, REGRESSION_PRESETS)
+    else:
+        regression.method(context)
+    if not context.config.is_exact:
+        controls.slider(context, "lr")
+        regression.rate_limit(context, ref)
+        controls.slider(context, "epochs")
+        controls.slider(context, "batch_size")
     controls.advanced(context)

@@ -1,12 +1,15 @@
 """The loss of a linear regression is a quadratic: its minimum, its Hessian and its contours."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from softmax_core.data.dataset import Split
 from softmax_core.engines.exact.least_squares import least_squares
 from softmax_core.settings import TrainConfig
+
+Shortfall = Literal["weight decay", "too few steps", "steps too large", "unknown"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +28,11 @@ class LossSurface:
         min_loss = float(np.mean((with_ones @ minimum - y) ** 2))
         return cls(minimum, min_loss, 2 * with_ones.T @ with_ones / len(x))
 
-    bottom = property(lambda self: self.minimum)
-
     def top_eigenvalue(self, weight_decay: float) -> float:
         """Of the Hessian, penalty included: the curvature in the steepest direction."""
         if weight_decay not in self._eigenvalues:
-            penalty = np.diag(np.append(np.full(len(self.minimum) - 1, weight_decay), 0))
-            self._eigenvalues[weight_decay] = float(np.linalg.eigvalsh(self.hessian + penalty)[-1])
+            eigenvalues = np.linalg.eigvalsh(self._penalised(weight_decay))
+            self._eigenvalues[weight_decay] = float(eigenvalues[-1])
         return self._eigenvalues[weight_decay]
 
     def critical_lr(self, config: TrainConfig) -> float | None:
@@ -44,11 +45,52 @@ class LossSurface:
             return None
         return 2 * (1 + config.momentum) / self.top_eigenvalue(config.weight_decay)
 
-    def slice(self, i: int, j: int, across: np.ndarray, up: np.ndarray) -> np.ndarray:
-        """The loss, (up, across), as parameters i and j vary and the rest stay at their best."""
-        a, b = np.meshgrid(across - self.minimum[i], up - self.minimum[j])
-        h = self.hessian
-        return self.min_loss + (h[i, i] * a**2 + 2 * h[i, j] * a * b + h[j, j] * b**2) / 2
+    def shortfall(
+        self, parameters: np.ndarray, config: TrainConfig, steps: int
+    ) -> Shortfall | None:
+        """Why a finished run is far from the least-squares fit, or None if it is close."""
+        if self._is_close(parameters, self.minimum):
+            return None
+        hessian, goal = self._penalised(config.weight_decay), self.minimum
+        if config.weight_decay:
+            goal = np.linalg.solve(hessian, self.hessian @ self.minimum)
+            if self._is_close(parameters, goal):
+                return "weight decay"
+        if config.optimizer != "sgd":
+            return "unknown"
+        # Descent shrinks an error by exp(−curvature · the sum of the learning rates). If that is
+        # tiny for the error that is left, then it is not left over: the steps keep renewing it.
+        error = parameters - goal
+        curvature = error @ hessian @ error / (error @ error)
+        rates = (
+            steps * config.lr / (1 - config.momentum) / (2 if config.schedule == "cosine" else 1)
+        )
+        return "too few steps" if curvature * rates < 10 else "steps too large"
+
+    def _is_close(self, parameters: np.ndarray, goal: np.ndarray) -> bool:
+        """In loss, and in the weights too: along a flat valley the loss hides a large error."""
+        error = parameters - goal
+        excess = error @ self.hessian @ error / 2
+        explained = self.minimum[:-1] @ self.hessian[:-1, :-1] @ self.minimum[:-1] / 2  # the scale
+        if excess <= 1e-3 * self.min_loss + 1e-6 * explained + 1e-12:
+            return True
+        near = np.linalg.norm(error[:-1]) <= 0.25 * np.linalg.norm(self.minimum[:-1])
+        return bool(near and excess <= 0.25 * self.min_loss + 1e-5 * explained)
+
+    def _penalised(self, weight_decay: float) -> np.ndarray:
+        return self.hessian + np.diag(np.append(np.full(len(self.minimum) - 1, weight_decay), 0))
+
+    def contours(self, i: int, j: int, reach: np.ndarray, levels: int) -> np.ndarray:
+        """Ellipses of equal loss, (levels, points, 2), as parameters i and j leave the minimum.
+
+        They are evenly spaced, out to the highest of the points in `reach`, (n, 2).
+        """
+        curvatures, axes = np.linalg.eigh(self.hessian[np.ix_([i, j], [i, j])])
+        curvatures = curvatures.clip(min=1e-8 * curvatures[-1] or 1)  # a flat direction gives lines
+        centre, angles = self.minimum[[i, j]], np.linspace(0, 2 * np.pi, 49)
+        ellipse = np.column_stack([np.cos(angles), np.sin(angles)]) / np.sqrt(curvatures) @ axes.T
+        radius = np.sqrt((((reach - centre) @ axes) ** 2 @ curvatures).max())
+        return centre + np.linspace(0, radius, levels + 1)[1:, None, None] * ellipse
 
 
 def along_feature(
@@ -60,6 +102,3 @@ def along_feature(
     """
     line = parameters[feature] * x[:, feature] + parameters[-1]
     return y - (x @ parameters[:-1] + parameters[-1]) + line, line
-
-
-Bowl = LossSurface

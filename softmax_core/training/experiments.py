@@ -1,16 +1,124 @@
-"""Ready-made questions. Each is only data for a sweep, and a sentence for its result."""
+"""Ready-made questions. Each is a sweep, and an answer that is computed from its results."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.messages import count
 from softmax_core.settings import TrainConfig
 from softmax_core.training.sweep import Cell, Sweep
 
 CLOSE = 0.01  # accuracies within one point count as about as good
+MIN_GAP = 6  # samples: the fewest with which McNemar's test can reach p < 0.05
+
+
+class Comparison(NamedTuple):
+    text: str
+    better: Cell | None  # only if the gap is clear
+
+
+def compare(sweep: Sweep, first: Cell, second: Cell) -> Comparison:
+    """A gap is clear if every seed of one beats every seed of the other, by enough samples."""
+    if _percent(first) == _percent(second):
+        both = f"with both {_name(first)} and {_name(second)}"
+        return Comparison(f"Mean accuracy was {_percent(first)} {both}: no difference.", None)
+    text = (
+        f"Mean accuracy was {_percent(first)} with {_name(first)} and {_percent(second)} with "
+        f"{_name(second)}"
+    )
+    low, high = sorted((first, second), key=lambda cell: cell.accuracy)
+    if high.scores().min() <= low.scores().max():
+        ranges = f"{first.accuracy_range} against {second.accuracy_range}"
+        return Comparison(f"{text}, but the seeds overlap ({ranges}), so it could be luck.", None)
+    gap = (high.accuracy - low.accuracy) * sweep.n_validation
+    if round(gap, 1) < MIN_GAP:
+        samples = f"only {gap:.2g} of the {count(sweep.n_validation, 'validation sample')}"
+        return Comparison(f"{text}, but that gap is {samples}, so it could be luck.", None)
+    return Comparison(f"{text}, and every seed agreed.", high)
+
+
+def _percent(cell: Cell) -> str:
+    return f"{cell.accuracy:.1%}"
+
+
+def _name(cell: Cell) -> str:
+    ((setting, value),) = cell.values.items()
+    if setting == "train_fraction":
+        return count(cell.runs[0].n_train, "sample")
+    if setting == "weight_decay":
+        return f"a weight decay of {value:g}" if value else "no weight decay"
+    names = {"lr": "a rate of {:g}", "batch_size": "batches of {:,}", "order": "{} samples"}
+    return names.get(setting, setting + " {}").format(value)
+
+
+def _best(cells: list[Cell]) -> Cell:
+    return max(cells, key=lambda cell: cell.accuracy)
+
+
+def _learning_rate(sweep: Sweep) -> str:
+    highest = sweep.cells[-1]
+    lower = _best([cell for cell in sweep.cells[:-1] if not cell.trouble] or sweep.cells[:-1])
+    text, better = compare(sweep, lower, highest)
+    if better is lower:
+        text += " Steps that large overshoot the minimum."
+    elif better is highest:
+        text += " So even the highest rate was not too high for accuracy here."
+    losses = (cell.scores("validation_loss").mean() for cell in (lower, highest))
+    return text + " Their validation losses were {:.3g} and {:.3g}.".format(*losses)
+
+
+def _batch_size(sweep: Sweep) -> str:
+    best, worst = _best(sweep.cells), min(sweep.cells, key=lambda cell: cell.accuracy)
+    if _percent(best) == _percent(worst):
+        return f"Every batch size scored {_percent(best)}: no difference."
+    text, better = compare(sweep, best, worst)
+    if not better:
+        return text
+    if worst.values["batch_size"] > best.values["batch_size"]:
+        steps = f"{worst.runs[0].total_steps:,} against {best.runs[0].total_steps:,}"
+        return f"{text} In the same epochs, the larger batches took fewer steps: {steps}."
+    return f"{text} At the same rate, the smaller batches take more steps, and noisier ones."
+
+
+def _seed(sweep: Sweep) -> str:
+    low, high = (round(100 * pick(cell.accuracy for cell in sweep.cells), 1) for pick in (min, max))
+    if low == high:
+        return f"Every seed scored {high:.1f}%: no difference."
+    return (
+        f"With nothing changed but the seed, accuracy ran from {low:.1f}% to {high:.1f}%. So a gap "
+        f"of up to {high - low:.1f} points between two single runs can be luck."
+    )
+
+
+def _weight_decay(sweep: Sweep) -> str:
+    none, best, strongest = sweep.cells[0], _best(sweep.cells[1:]), sweep.cells[-1]
+    text, better = compare(sweep, none, best)
+    if better is best:
+        text += " So decay helps here."
+    else:
+        text += " Every decay did worse." if better else " None of these decays clearly helps."
+    return text if strongest is best else f"{text} With {_name(strongest)}: {_percent(strongest)}."
+
+
+def _amount_of_data(sweep: Sweep) -> str:
+    fewest, most = sweep.cells[0], sweep.cells[-1]
+    text, better = compare(sweep, fewest, most)
+    if better is not most:
+        return text + " So more data did not help here." * bool(better)
+    target = _best(sweep.cells).accuracy - CLOSE
+    enough = next(cell for cell in sweep.cells if cell.accuracy >= target)
+    return f"{text} The fewest that came within a point of the best: {_name(enough)}."
+
+
+def _order(sweep: Sweep) -> str:
+    shuffled, in_order = sweep.cells[0], sweep.cells[-1]
+    text, better = compare(sweep, shuffled, in_order)
+    if shuffled.runs[0].config.batch_size == shuffled.runs[0].n_train:
+        return f"{text} Each batch is the whole training set, so the order cannot matter."
+    if better is shuffled:
+        return f"{text} Every sorted epoch ends on the same class, which pulls the model toward it."
+    return text + " So sorting did no harm here." * bool(better)
 
 
 @dataclass(frozen=True)
@@ -18,12 +126,23 @@ class Experiment:
     question: str
     setting: str
     values: tuple
-    finding: str  # may use any of the names that `facts` gives
+    answer: Callable[[Sweep], str]
     seeds: int = 3
     base: Mapping[str, Any] = field(default_factory=dict)
 
     def sweep(self, dataset: Dataset) -> Sweep:
-        return Sweep(dataset, TrainConfig(**self.base), {self.setting: self.values}, self.seeds)
+        config = TrainConfig(optimizer="sgd", **self.base)
+        return Sweep(dataset, config, {self.setting: self.values}, self.seeds)
+
+    def finding(self, sweep: Sweep) -> str:
+        """The answer to the question, once the sweep is complete."""
+        if len(sweep.cells) < 2:
+            return "With so few samples, every value gives the same run: nothing to compare."
+        if sweep.winner is None:
+            return "Every value had an unstable run, so there is nothing to compare."
+        text = self.answer(sweep)
+        unstable = ", ".join(_name(cell) for cell in sweep.cells if cell.trouble)
+        return f"{text} Training was unstable with {unstable}." if unstable else text
 
 
 EXPERIMENTS = (
@@ -31,40 +150,22 @@ EXPERIMENTS = (
         "What does too high a learning rate do?",
         "lr",
         (0.001, 0.01, 0.1, 1.0, 10.0, 100.0),
-        "The best stable rate was {best}, with {best_accuracy}. At {last}, accuracy was "
-        "{last_accuracy} and the loss was {last_loss}, against {best_loss}. Rates whose loss "
-        "ended above where it began: {troubled}.",
+        _learning_rate,
     ),
-    Experiment(
-        "Does batch size matter?",
-        "batch_size",
-        (16, 64, 256, 1024, 4096),
-        "With the same rate and epochs, batches of {best} did best ({best_accuracy}) and "
-        "{worst} worst ({worst_accuracy}). That gap of {range} is {against_seeds}. Larger batches "
-        "take fewer steps, and smaller ones take noisier steps.",
-    ),
-    Experiment(
-        "How much of a difference is just the seed?",
-        "seed",
-        tuple(range(10)),
-        "With nothing changed but the seed, accuracy ran from {worst_accuracy} to {best_accuracy}. "
-        "So a gap of up to {range} between two single runs can be luck.",
-        seeds=1,
-    ),
+    Experiment("Does batch size matter?", "batch_size", (16, 64, 256, 1024, 4096), _batch_size),
+    Experiment("How much of a difference is just the seed?", "seed", (*range(10),), _seed, seeds=1),
     Experiment(
         "Does weight decay help?",
         "weight_decay",
         (0.0, 0.0001, 0.001, 0.01, 0.1),
-        "With no decay, accuracy was {first_accuracy}. The best value was {best}, a gain of "
-        "{gain}, which is {gain_against_seeds}. At {last}, accuracy was {last_accuracy}.",
+        _weight_decay,
         base={"schedule": "cosine"},
     ),
     Experiment(
         "How much data is enough?",
         "train_fraction",
         (0.003, 0.01, 0.03, 0.1, 0.3, 1.0),
-        "With {first_samples} samples, accuracy was {first_accuracy}, and with {last_samples} it "
-        "was {last_accuracy}. The fewest that came within a point of the best: {enough_samples}.",
+        _amount_of_data,
         seeds=2,
         base={"schedule": "cosine", "batch_size": 32, "epochs": 20},
     ),
@@ -72,44 +173,6 @@ EXPERIMENTS = (
         "What if the data is sorted and never shuffled?",
         "order",
         ("shuffled", "fixed", "sorted"),
-        "Shuffled, accuracy was {first_accuracy}. Sorted by class, it was {last_accuracy}: every "
-        "epoch then ends on one class, and the last steps pull the model toward it.",
+        _order,
     ),
 )
-
-
-def finding(experiment: Experiment, sweep: Sweep) -> str:
-    """The answer to the question, once the sweep is complete."""
-    if sweep.winner is None:
-        return "Every run was unstable, so there is nothing to compare."
-    return experiment.finding.format(**facts(sweep, sweep.winner))
-
-
-def facts(sweep: Sweep, best: Cell) -> dict[str, str]:
-    cells = sweep.cells
-    first, worst = cells[0], min(cells, key=lambda cell: cell.accuracy)
-    enough = next(cell for cell in cells if cell.accuracy >= best.accuracy - CLOSE)
-
-    def value(cell: Cell) -> str:
-        (only,) = cell.values.values()
-        return only if isinstance(only, str) else f"{only:g}"
-
-    def against_seeds(other: Cell) -> str:
-        by_seed = max(np.ptp(best.scores()), np.ptp(other.scores()))
-        more = "more" if best.accuracy - other.accuracy > by_seed else "no more"
-        return f"{more} than the {100 * by_seed:.1f} points that the seed alone made"
-
-    found = {
-        "range": f"{100 * (best.accuracy - worst.accuracy):.1f} points",
-        "gain": f"{100 * (best.accuracy - first.accuracy):.1f} points",
-        "against_seeds": against_seeds(worst),
-        "gain_against_seeds": against_seeds(first),
-        "troubled": ", ".join(value(cell) for cell in cells if cell.trouble) or "none",
-    }
-    named = {"best": best, "worst": worst, "first": first, "last": cells[-1], "enough": enough}
-    for name, cell in named.items():
-        found[name] = value(cell)
-        found[f"{name}_accuracy"] = f"{cell.accuracy:.1%}"
-        found[f"{name}_loss"] = f"{cell.scores('validation_loss').mean():.3g}"
-        found[f"{name}_samples"] = f"{cell.runs[0].n_train:,}"
-    return found

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,16 @@ import numpy as np
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.progress import Work
-from softmax_core.settings import TrainConfig
+from softmax_core.settings import SETTINGS, TrainConfig
+from softmax_core.training.plan import resolve, split_sizes
 from softmax_core.training.run import Run
 
 MAX_RUNS = 120
 VALIDATION_FRACTION = 0.2
+WHY_REPLACED = {
+    "batch_size": "that is all of the training samples",
+    "weight_decay": "without a penalty the exact optimizer may have no minimum to find",
+}
 
 
 @dataclass(eq=False)
@@ -46,6 +51,11 @@ class Cell:
     def accuracy(self) -> float:
         return float(self.scores().mean())
 
+    @property
+    def accuracy_range(self) -> str:
+        low, high = f"{self.scores().min():.1%}", f"{self.scores().max():.1%}"
+        return f"all {high}" if low == high else f"{low[:-1]}–{high}"
+
 
 class Sweep:
     def __init__(
@@ -53,25 +63,54 @@ class Sweep:
     ) -> None:
         if not dataset.classes or len(dataset.train) < 2:
             raise LabError("A sweep needs classes, and at least two training samples.")
-        if base.optimizer == "exact" and set(axes) != {"weight_decay"}:
-            raise LabError(
-                "The exact optimizer has only a weight decay to sweep. Choose SGD or Adam."
-            )
-        self.total = seeds * math.prod(map(len, axes.values()))
-        if len(axes) not in (1, 2) or not 0 < self.total <= MAX_RUNS:
+        base = resolve(base, dataset)
+        if set(axes) & set(base.ignored):
+            ignored = " or ".join(SETTINGS[n].label.lower() for n in axes if n in base.ignored)
+            raise LabError(f"The {base.optimizer} optimizer has no {ignored} to sweep. Choose SGD.")
+        asked = seeds * math.prod(map(len, axes.values()))
+        if len(axes) not in (1, 2) or not 0 < asked <= MAX_RUNS:
             raise LabError(
                 f"A sweep takes one or two settings, and from 1 to {MAX_RUNS} runs. "
-                f"This one has {self.total}: change the values or the seeds."
+                f"This one has {asked}: change the values or the seeds."
             )
-        self.dataset, self.base, self.axes, self.seeds = dataset, base, axes, seeds
-        judged = replace(base, validation_fraction=base.validation_fraction or VALIDATION_FRACTION)
+        self.dataset, self.base, self.seeds = dataset, base, seeds
+        held_back = base.validation_fraction or VALIDATION_FRACTION
+        self.shared = resolve(replace(base, validation_fraction=held_back), dataset)
+        self.n_validation = split_sizes(self.shared, len(dataset.train))[1]
+        self.notes: list[str] = []  # on values that cannot be used as they were asked for
+        self.axes = axes = {name: self._usable(name, values) for name, values in axes.items()}
+        self.total = seeds * math.prod(map(len, axes.values()))
         self.cells = []
         for combination in itertools.product(*axes.values()):
             values = dict(zip(axes, combination, strict=True))
-            config = replace(judged, **values)
+            config = replace(self.shared, **values)
             configs = [replace(config, seed=(config.seed + n) % 2**32) for n in range(seeds)]
             self.cells.append(Cell(values, configs))
         self._queue = deque((cell, n) for cell in self.cells for n in range(seeds))
+
+    def _usable(self, name: str, asked: Sequence) -> list:
+        """The values that training will really use, without any that repeat another's run."""
+        usable: dict[Any, Any] = {}
+        replaced: dict[Any, list[str]] = {}
+        for value in asked:
+            config = resolve(replace(self.shared, **{name: value}), self.dataset)
+            used, n_train = getattr(config, name), split_sizes(config, len(self.dataset.train))[0]
+            kept = usable.setdefault(n_train if name == "train_fraction" else used, used)
+            if kept != value:
+                replaced.setdefault(kept, []).append(f"{value:g}")
+        for used, values in replaced.items():
+            change = f"{SETTINGS[name].label} {', '.join(values)} became {used:g}"
+            self.notes.append(f"{change}: {WHY_REPLACED.get(name, 'it gives the same run')}.")
+        return list(usable.values())
+
+    def settings_on_all_data(self, cell: Cell) -> dict[str, Any]:
+        """The cell's settings with nothing held back, unless its share is what was varied."""
+        everything: dict = {"validation_fraction": 0.0, "train_fraction": 1.0}
+        config = replace(self.base, **everything | dict(cell.values))
+        if config.batch_size == cell.runs[0].n_train:  # a full batch stays a full batch
+            config = replace(config, batch_size=len(self.dataset.train))
+        settings = asdict(resolve(config, self.dataset))
+        return {name: settings[name] for name in settings if name not in ("engine", "device")}
 
     @property
     def finished_runs(self) -> int:
@@ -82,12 +121,16 @@ class Sweep:
         return self.finished_runs == self.total
 
     @property
-    def winner(self) -> Cell | None:
-        """The best mean validation accuracy among stable cells. The lower loss breaks a tie."""
+    def best_cells(self) -> list[Cell]:
+        """The stable cells that share the best mean validation accuracy."""
         stable = [cell for cell in self.cells if cell.done and not cell.trouble]
-        return max(
-            stable, key=lambda c: (c.accuracy, -c.scores("validation_loss").mean()), default=None
-        )
+        best = max((cell.accuracy for cell in stable), default=0)
+        return [cell for cell in stable if math.isclose(cell.accuracy, best)]
+
+    @property
+    def winner(self) -> Cell | None:
+        """The lower validation loss breaks a tie."""
+        return min(self.best_cells, key=lambda c: c.scores("validation_loss").mean(), default=None)
 
     def work(self) -> Work[None]:
         """Train the runs that are still queued. Several threads may each call this."""

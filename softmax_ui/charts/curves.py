@@ -28,9 +28,7 @@ def over_epochs(
         heights += [floor] * (floor > min(heights) / 1000)  # without noise, it is rounding error
     low, high = min(heights, default=0), max(heights, default=1 if metric == "accuracy" else 2.5)
     if metric == "accuracy":
-        bottom, top = _padded(low, high, least=0.02)
-        limits = [max(bottom, -0.01), min(top, 1.01)]
-        y = axis("Accuracy", range=limits, tickformat=".3~%", hoverformat=".2%")
+        y = accuracy_axis("Accuracy", low, high)
     elif high > 50 * low > 0:
         limits = _padded(math.log10(low), math.log10(high), least=1)
         decades = math.ceil((limits[1] - limits[0]) / 7)
@@ -41,6 +39,12 @@ def over_epochs(
         y = axis("Loss", range=limits, type="linear", hoverformat=".4g", exponentformat="power")
     x = axis("Epoch", range=[0, epochs or 1], hoverformat=".2f")
     return figure(f"{metric.title()} by epoch", traces, x, y, hovermode="x unified")
+
+
+def accuracy_axis(title: str, low: float, high: float) -> dict[str, Any]:
+    bottom, top = _padded(low, high, least=0.02)
+    limits = [max(bottom, -0.004), min(top, 1.004)]
+    return axis(title, range=limits, tickformat=".3~%", hoverformat=".2%")
 
 
 def _framed(trace: dict, metric: str) -> list[float]:
@@ -64,20 +68,22 @@ def zoom_key(run: Run | None) -> str:
 
 def epoch_span(run: Run) -> float:
     """How far the epoch axis must reach. A solver's or a diverged run's end is not known ahead."""
-    if run.status == "diverged" or run.config.optimizer == "exact":
+    if run.status == "diverged" or run.config.is_exact:
         return run.curve[-1]["epoch"] or 1
     return run.config.epochs
 
 
-def _blew_up(run: Run | None) -> bool:
+def _is_unstable(run: Run | None) -> bool:
     return run is not None and (run.unstable or run.status == "diverged")
 
 
 def learning_curves(
     metric: str, run: Run | None, ghost: Run | None, epochs: int, floor: float | None = None
 ) -> Figure:
-    if metric == "loss" and _blew_up(ghost) and not _blew_up(run):
+    if metric == "loss" and _is_unstable(ghost) and not _is_unstable(run):
         ghost = None  # its height would flatten the run that replaced it
+    if run and ghost and run.config.is_exact != ghost.config.is_exact:
+        ghost = None  # a solver's iterations and SGD's epochs are not on one scale
     traces = []
     for split, (colour, dash) in SPLIT_STYLES.items():
         column = f"{split}_{metric}"

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from softmax_ui.charts.colours import PALETTE as PALETTE
-
 Figure = dict[str, Any]  # Plotly's JSON form, which is far quicker to build than a graph object
 
 MAX_POINTS = 400  # per line: a long run must not send more with every update

@@ -1,26 +1,32 @@
 """What the regression page shows: its charts, its table and its limit on the learning rate."""
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
+from softmax_core.analysis.ranking import largest
 from softmax_core.analysis.regression import LossSurface, along_feature
 from softmax_core.data.dataset import Dataset
+from softmax_core.formatting import digits
 from softmax_core.progress import Progress, Work
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
 from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE, PALETTE
 from softmax_ui.charts.curves import epoch_span, zoom_key
-from softmax_ui.charts.figures import Figure, axis, dots, figure, line, thinned, values
+from softmax_ui.charts.figures import Figure, axis, dots, figure, line, thinned
 from softmax_ui.state.session import PageContext
-from softmax_ui.text import chart_text
-from softmax_ui.widgets import markup, progress
+from softmax_ui.state.url_state import widget_binding
+from softmax_ui.text import chart_text, number
+from softmax_ui.widgets import coefficients, progress
 
 SHOWN_SAMPLES = 60  # few enough to see each residual
-MAX_PARAMETERS = 40
+MAX_LINES = 6
+MAX_MOMENTS = 150  # along a run's path: more are slower to draw, and look no different
 
 
 @dataclass(frozen=True)
@@ -37,15 +43,31 @@ class Reference:
             return ["w1", "w2", "w3", "bias"]
         return [*self.dataset.columns, "bias"]
 
+    @cached_property
+    def start(self) -> np.ndarray:
+        """Zero weights. On a real table, training starts from the target's mean as the bias."""
+        bias = self.dataset.train.targets.mean() if self.truth is None else 0
+        return np.append(np.zeros(len(self.names) - 1), bias)
+
+    @cached_property
+    def suggested_axes(self) -> list[int]:
+        """The parameters to look at first: on a real table, the strongest weights."""
+        if self.truth is not None:
+            return [1, 3, 2, 0]
+        return [*map(int, largest(np.abs(self.surface.minimum[:-1]))), len(self.names) - 1]
+
     def path(self, run: Run | None) -> np.ndarray:
-        """The parameters at each snapshot. Before a run, they stand at zero."""
+        """The parameters at each snapshot. Before a run, there is only the start."""
         if run is None:
-            return np.zeros((1, len(self.names)))
-        return np.array([snapshot.parameters for snapshot in thinned(run.snapshots)])
+            return self.start[np.newaxis]
+        return np.array([snapshot.parameters for snapshot in thinned(run.snapshots, MAX_MOMENTS)])
 
 
-def reference_for(context: PageContext, truth: np.ndarray | None) -> Reference:
-    config, dataset = context.config, context.dataset
+def reference_for(
+    context: PageContext, truth: np.ndarray | None, run: Run | None = None
+) -> Reference:
+    """On the samples that the run was trained on, which the controls may since have changed."""
+    config, dataset = run.config if run else context.config, context.dataset
     key = ("loss surface", dataset.name, config.train_fraction, config.validation_fraction)
 
     def work() -> Work[LossSurface]:
@@ -53,6 +75,20 @@ def reference_for(context: PageContext, truth: np.ndarray | None) -> Reference:
         return LossSurface.of(dataset.train, choose_rows(config, dataset.train.targets)[0])
 
     return Reference(dataset, progress.result_of(context.workspace, key, work), truth)
+
+
+def method(context: PageContext) -> None:
+    """The exact fit, or SGD to watch. Other optimizers are under Advanced."""
+    names = {"exact": "Exact fit", "sgd": "SGD"}
+    lit = context.config.optimizer if context.config.optimizer in names else None
+
+    def choose(name: str | None) -> None:
+        context.choices.set(optimizer=name or lit)
+
+    help = "Solve for the best line in one step, or watch gradient descent look for it."
+    binding = widget_binding("regression-method", lit, tuple(names), choose)
+    options: dict = {"format_func": names.get, "width": "stretch", "required": True, **binding}
+    st.segmented_control("Method", names, default=lit, help=help, **options)
 
 
 def rate_limit(context: PageContext, ref: Reference) -> None:
@@ -64,31 +100,55 @@ def rate_limit(context: PageContext, ref: Reference) -> None:
         st.caption(f"{over}Above **{limit:.3g}**, full-batch descent must diverge.")
 
 
-def explain_limit(run: Run, ref: Reference) -> None:
+def explanation(run: Run, ref: Reference) -> str:
+    """Why the run blew up, or ended far from the exact fit. Markdown, or nothing."""
     config, limit = run.config, ref.surface.critical_lr(run.config)
+    full_batch = config.batch_size == run.n_train
     if limit and config.lr > limit:
         eigenvalue = ref.surface.top_eigenvalue(config.weight_decay)
-        st.info(
+        return (
             f"A learning rate of {config.lr:g} is past the limit. The loss is a bowl whose "
             rf"steepest curvature (the Hessian's top eigenvalue) is $\lambda = {eigenvalue:.3g}$. "
             rf"With momentum $m = {config.momentum:g}$, any rate above "
             rf"$2(1 + m) / \lambda = {limit:.3g}$ jumps across the bowl and lands higher up the "
             "other side, further out with every step."
         )
-    elif limit and run.unstable:
-        st.info(
+    if limit and run.unstable and not full_batch:
+        return (
             f"The rate is under the limit of {limit:.3g}, but that limit is for the whole batch. "
-            "A small batch can be much steeper than the average, so it diverges sooner."
+            f"A batch of {config.batch_size:,} can curve more steeply, and so overshoot sooner."
         )
+    if limit and run.unstable and config.momentum:
+        return (
+            f"The rate is under the limit of {limit:.3g}, so it will settle, given more epochs. "
+            "Until then, momentum swings it from side to side."
+        )
+    if run.status != "finished" or run.unstable:
+        return ""
+    parameters = run.snapshots[-1].parameters
+    if not (cause := ref.surface.shortfall(parameters, config, run.steps)):
+        return ""
+    remedy = "a lower learning rate" + " or a larger batch" * (not full_batch)
+    advice = {
+        "weight decay": "Weight decay pulls the weights toward zero, as it is meant to.",
+        "too few steps": "It has not had enough steps: train for longer, or use the exact optimizer.",
+        "steps too large": f"Its steps keep jumping round the minimum: try {remedy}.",
+        "unknown": "Try more epochs or another learning rate, or use the exact optimizer.",
+    }
+    loss, best = number(run.scores["train_loss"]), number(ref.surface.min_loss)
+    gap = f"its loss is {loss} against {best}"
+    if run.scores["train_loss"] < 1.25 * ref.surface.min_loss:
+        gap = f"its loss is close, {loss} against {best}, but its weights are not"
+    return f"This run ended short of the exact fit: {gap}. {advice[cause]}"
 
 
 def parameter_chart(ref: Reference, run: Run | None, epochs: int) -> Figure:
     goals, goal = (ref.surface.minimum, "exact") if ref.truth is None else (ref.truth, "true")
-    largest = np.sort(np.argsort(-np.abs(goals[:-1]))[: len(PALETTE) - 2])
+    strongest = np.sort(largest(np.abs(goals[:-1]), MAX_LINES))
     # A real table's bias is the target's mean, which would dwarf the weights.
-    shown = largest if ref.truth is None else range(len(goals))
+    shown = strongest if ref.truth is None else range(len(goals))
     path, span = ref.path(run), epoch_span(run) if run else epochs
-    when = [snapshot.epoch for snapshot in thinned(run.snapshots)] if run else [0]
+    when = [snapshot.epoch for snapshot in thinned(run.snapshots, MAX_MOMENTS)] if run else [0]
     traces = []
     for k, colour in zip(shown, PALETTE, strict=False):
         name = chart_text(ref.names[k][:18])
@@ -105,13 +165,13 @@ def parameter_chart(ref: Reference, run: Run | None, epochs: int) -> Figure:
 def fit_chart(ref: Reference, run: Run | None, feature: int) -> Figure:
     train = ref.dataset.train
     x, y = (np.array(thinned(each, SHOWN_SAMPLES)) for each in (train.inputs, train.targets))
-    seen, fitted = along_feature(x, y, ref.path(run)[-1], feature)
-    across, gaps = x[:, feature], np.full(len(x), np.nan)
+    targets, fitted = along_feature(x, y, ref.path(run)[-1], feature)
+    across = x[:, feature]
     ends = [across.argmin(), across.argmax()]
-    sticks = np.column_stack([across, across, gaps]), np.column_stack([seen, fitted, gaps])
+    residuals = np.stack([across, targets, across, fitted], axis=1).reshape(-1, 2, 2)
     traces = [
-        line("Residuals", sticks[0].ravel(), sticks[1].ravel(), GREY, width=1, hoverinfo="skip"),
-        dots("Samples", across, seen, BLUE, size=6),
+        _strokes("Residuals", residuals),
+        dots("Samples", across, targets, BLUE, size=6),
         line("Fit", across[ends], fitted[ends], ORANGE),
     ]
     name = chart_text(ref.dataset.columns[feature])
@@ -124,58 +184,47 @@ def fit_chart(ref: Reference, run: Run | None, feature: int) -> Figure:
 def contour_chart(ref: Reference, run: Run | None, i: int, j: int) -> Figure:
     """The frame holds the start and the minimum. A diverging path simply leaves it."""
     minimum, path = ref.surface.minimum, ref.path(run)
-    margin = max(0.6 * np.abs(minimum[[i, j]]).max(), 0.1)
-    across, up = (
-        np.linspace(min(0, minimum[k]) - margin, max(0, minimum[k]) + margin, 31) for k in (i, j)
-    )
-    heights = np.sqrt(ref.surface.slice(i, j, across, up).clip(min=0))
-    contours = {
-        "type": "contour",
-        "x": values(across),
-        "y": values(up),
-        "z": values(heights.round(3 - int(np.log10(heights.max() or 1)))),
-        "contours": {"coloring": "none"},
-        "ncontours": 14,
-        "line": {"color": "rgba(140,140,140,0.55)", "width": 1},
-        "hovertemplate": "Root of the loss: %{z:.3g}<extra></extra>",
-        "name": "Equal loss",
-    }
-    inside = np.clip(path, -1e3 * margin, 1e3 * margin)  # browsers cannot draw lines to 1e30
+    margin = max(0.6 * np.abs(minimum - ref.start)[[i, j]].max(), 0.1)
+    low, high = np.minimum(ref.start, minimum) - margin, np.maximum(ref.start, minimum) + margin
+    frame = [[low[k], high[k]] for k in (i, j)]
+    corners = np.array(list(itertools.product(*frame)))
+    clipped = np.clip(path, low - 1e3 * margin, high + 1e3 * margin)  # 1e30 cannot be drawn
     traces = [
-        contours,
-        line("Path", inside[:, i], inside[:, j], BLUE),
+        _strokes("Equal loss", ref.surface.contours(i, j, corners, 12), opacity=0.55),
+        line("Path", clipped[:, i], clipped[:, j], BLUE),
         dots("Exact", minimum[[i]], minimum[[j]], GREEN, "star-open", 20),
-        dots("Now", inside[-1:, i], inside[-1:, j], ORANGE, size=9),
+        dots("Now", clipped[-1:, i], clipped[-1:, j], ORANGE, size=9),
     ]
     names = chart_text(ref.names[i]), chart_text(ref.names[j])
-    x, y = (
-        axis(n, range=[s[0], s[-1]], showgrid=False)
-        for n, s in zip(names, (across, up), strict=True)
-    )
+    x, y = (axis(n, range=r, showgrid=False) for n, r in zip(names, frame, strict=True))
     title = "The path over the loss contours of {} and {}".format(*names)
     return figure(title, traces, x, y, uirevision=f"{zoom_key(run)} {ref.dataset.name} {i} {j}")
 
 
+def _strokes(name: str, strokes: np.ndarray, **options: Any) -> dict:
+    """Separate lines, (lines, points, 2), as one trace: Plotly lifts its pen at a NaN."""
+    x, y = np.pad(strokes, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2).T
+    return line(name, x, y, GREY, width=1, hoverinfo="skip", **options)
+
+
 def comparison(ref: Reference, run: Run | None) -> Markup:
-    """In the data's own units. Of a wide table, only the weights that matter most."""
-    strongest = np.argsort(-np.abs(ref.surface.minimum[:-1]), kind="stable")[:MAX_PARAMETERS]
-    shown = [*np.sort(strongest), -1]
-    digits = 10 if run and run.config.optimizer == "exact" else 5  # SGD has no more to give
-
-    def column(parameters: np.ndarray) -> list[str]:
-        in_units = ref.dataset.encoder.in_original_units(parameters[None, :-1], parameters[-1:])
-        return [f"{value:.{digits}g}" for value in np.append(*in_units)[shown]]
-
-    columns = {"Parameter": [ref.names[k] for k in shown]}
-    if ref.truth is not None:
-        columns["True"] = column(ref.truth)
-    columns["Learned"] = column(ref.path(run)[-1]) if run else ["–"] * len(shown)
-    columns["Exact"] = column(ref.surface.minimum)
-    return markup.table(columns)
+    columns: dict = {} if ref.truth is None else {"True": ref.truth}
+    columns |= {"Learned": run and run.snapshots[-1].parameters, "Exact": ref.surface.minimum}
+    exact = bool(run and run.config.is_exact)
+    return coefficients.table(ref.names, columns, ref.dataset.encoder, exact)
 
 
 def footnote(ref: Reference) -> str:
-    exact = "Exact is the least-squares solution: no line has a lower loss on these samples. "
-    if ref.truth is not None:
-        return exact + "It misses the truth a little, because the samples are noisy."
-    return exact + "The table is in your data's own units, and the charts in standardised ones."
+    text = "Exact is the least-squares solution: no line has a lower loss on these samples. "
+    if ref.truth is None:
+        text += "The table is in your data's own units, and the charts in standardised ones."
+        weights = len(ref.names) - 1
+        return text + f" {MAX_LINES} of the {weights:,} weights are charted." * (
+            weights > MAX_LINES
+        )
+    if np.allclose(ref.surface.minimum, ref.truth, rtol=1e-9, atol=1e-9):
+        return text + "With no noise in the samples, it is the truth."
+    if np.linalg.matrix_rank(ref.surface.hessian) < len(ref.truth):
+        return text + "It misses the truth, as there are fewer samples than parameters."
+    miss = digits(np.abs(ref.surface.minimum - ref.truth).max(), 2)
+    return text + f"It misses the truth by up to {miss}, because the samples are noisy."

@@ -8,8 +8,9 @@ from markupsafe import Markup
 from softmax_core.analysis.explanations import Explanation, explain
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.features import feature_kind
+from softmax_core.formatting import digits
+from softmax_core.messages import count
 from softmax_core.training.run import Run
-from softmax_ui.text import count
 from softmax_ui.widgets import markup, pictures
 from softmax_ui.widgets.markup import tag
 
@@ -49,7 +50,7 @@ def cell(value: Any) -> str:
 
     if pd.isna(value):
         return "–"
-    return f"{value:.8g}" if isinstance(value, float) else str(value)
+    return digits(value, 8) if isinstance(value, float) else str(value)
 
 
 def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
@@ -74,7 +75,7 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
 
 def why_number(run: Run, inputs: np.ndarray) -> Markup:
     explanation = explain(run, inputs, 0)
-    note = f"Each column adds this much to the bias, {explanation.bias:.6g}."
+    note = f"Each column adds this much to the bias, {digits(explanation.bias)}."
     return markup.note(note) + _bars(explanation)
 
 

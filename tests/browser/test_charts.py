@@ -87,6 +87,7 @@ def test_a_swipe_on_a_chart_scrolls_the_page(phone):
 
 def test_the_menu_closes_after_a_choice_and_next_starts_at_the_top(phone):
     page = phone("/compare")
+    page.get_by_placeholder("Search names").wait_for()
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_test_id("stSidebarNavLink").filter(has_text="How softmax works").click()
     expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")

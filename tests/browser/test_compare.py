@@ -56,7 +56,7 @@ def test_an_experiment_ends_in_a_finding_from_its_own_results(app, visit):
     page.get_by_text("sorted and never shuffled").click()
     expect(page.get_by_role("heading", name="never shuffled")).to_be_visible()
     button(page, "Find out").click()
-    finding = page.get_by_text("Shuffled, accuracy was").inner_text()
-    shuffled, in_order = re.findall(r"([\d.]+)%", finding)
+    finding = page.get_by_text("with shuffled samples").inner_text()
+    shuffled, in_order = re.findall(r"([\d.]+)%", finding)[:2]
     assert float(shuffled) > float(in_order) + 10
     expect(page.locator(".sl-matrix button").first).to_contain_text(f"{shuffled}%")

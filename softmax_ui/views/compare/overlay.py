@@ -6,6 +6,7 @@ from dataclasses import asdict
 import streamlit as st
 
 from softmax_core.analysis.significance import PairedTest, accuracy_interval, paired_test
+from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
 from softmax_core.storage.runs import Entry
 from softmax_core.training.run import Run
@@ -14,9 +15,9 @@ from softmax_ui.charts.curves import curve_line, over_epochs
 from softmax_ui.charts.figures import Figure
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
-from softmax_ui.text import count, number, setting_text
+from softmax_ui.text import number, setting_text
 from softmax_ui.views.gallery.filters import open_gallery
-from softmax_ui.widgets import browser, markup
+from softmax_ui.widgets import browser, coefficients, markup
 from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import evaluate
 
@@ -38,10 +39,7 @@ def with_interval(accuracy: float, n: int) -> str:
 
 def show(workspace: Workspace, runs: list[Run]) -> None:
     entries = [workspace.runs.entry(run.id) or Entry.of(run) for run in runs]
-    settings = [
-        {"Data": run.title} | {SETTINGS[k].label: v for k, v in asdict(run.config).items()}
-        for run in runs
-    ]
+    settings = [_settings(run) for run in runs]
     columns: dict = {
         "Run": [
             tag("b", f"{letter} ", tag("span", "● ", style=f"color:{colour}")) + entry.name
@@ -50,16 +48,35 @@ def show(workspace: Workspace, runs: list[Run]) -> None:
     }
     for label in settings[0]:
         if len({each[label] for each in settings}) > 1:
-            columns[label] = [setting_text(each[label]) for each in settings]
+            columns[label] = [each[label] for each in settings]
     columns["Test score (95% interval)"] = map(score, entries)
     st.subheader("What differs", anchor=False)
     browser.view("differences", markup.table(columns))
     verdict = st.container()
     metrics = ["loss", "accuracy"] if any(run.classes for run in runs) else ["loss"]
     browser.charts("overlay", *(_overlay(metric, runs) for metric in metrics))
+    if any(run.classes and not run.config.is_exact for run in runs):
+        st.caption("A classifier's train curve is a running mean over the batches as they went by.")
+    if len({bool(run.classes) for run in runs}) > 1:
+        st.caption(
+            "The losses are not alike: cross-entropy for classes, squared error for numbers."
+        )
+    for letter, run in zip(LETTERS, runs, strict=False):
+        if not run.classes:
+            st.subheader(f"{letter}'s coefficients", anchor=False)
+            browser.view(f"coefficients-{letter}", coefficients.of_run(run))
     if len(runs) == 2 and all(run.classes and run.n_test for run in runs):
         with verdict:
             _verdict(workspace, *runs)
+
+
+def _settings(run: Run) -> dict[str, str]:
+    """By label. A setting that had no effect on this run is shown as a dash."""
+    data = f"{run.title} → {run.encoder.target}" if run.encoder else run.title
+    return {"Data": data} | {
+        SETTINGS[name].label: "–" if name in run.config.ignored else setting_text(value)
+        for name, value in asdict(run.config).items()
+    }
 
 
 def _overlay(metric: str, runs: list[Run]) -> Figure:
@@ -73,7 +90,7 @@ def _overlay(metric: str, runs: list[Run]) -> Figure:
 
 def _verdict(workspace: Workspace, first: Run, second: Run) -> None:
     if first.fingerprint != second.fingerprint:
-        st.info("These two were tested on different samples, so they cannot be paired.")
+        st.info("These two were trained on different data, so their answers are not paired.")
         return
     a, b = (evaluate(workspace, run).predictions for run in (first, second))
     st.markdown(sentence(paired_test(a.correct, b.correct)))
@@ -84,6 +101,10 @@ def _verdict(workspace: Workspace, first: Run, second: Run) -> None:
 
 
 def sentence(test: PairedTest) -> str:
+    if not test.only_first + test.only_second:
+        return "**No difference**: A and B are right on exactly the same test samples."
+    if test.only_first == test.only_second:
+        return f"**They tie**: each alone is right on {count(test.only_first, 'test sample')}."
     leader = "A" if test.only_first > test.only_second else "B"
     verdict = (
         f"**{leader} is better on this data by more than chance**"
@@ -92,7 +113,7 @@ def sentence(test: PairedTest) -> str:
     )
     p = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
     return (
-        f"{verdict}: A alone is right on {test.only_first:,} test samples, and B alone on "
+        f"{verdict}: A alone is right on {count(test.only_first, 'test sample')}, and B alone on "
         f"{test.only_second:,} (McNemar's exact test, p {p}). This weighs the luck of the test "
         "set, not of the seed."
     )

@@ -1,16 +1,16 @@
 """A sweep as it runs: the heat map, the means with their bands, and the winner."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
 
 import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
+from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
-from softmax_core.training.plan import resolve
 from softmax_core.training.sweep import Cell, Sweep
 from softmax_ui.charts.colours import PALETTE
+from softmax_ui.charts.curves import accuracy_axis
 from softmax_ui.charts.figures import Figure, axis, figure, line
 from softmax_ui.server.live_sweep import LiveSweep
 from softmax_ui.server.workspace import Workspace
@@ -34,7 +34,7 @@ def show(
         ended = "Finished" if sweep.complete else "Stopped"
         state = live.jobs[0].progress.task if busy else ended
         done = f" · {sweep.finished_runs} of {sweep.total} runs on {sweep.dataset.title}"
-        done += f" · {recipe(resolve(sweep.base, sweep.dataset), without=sweep.axes)}"
+        done += f" · {recipe(sweep.shared, without=sweep.axes)}"
         bar = markup.bar(sweep.finished_runs / sweep.total)
         browser.view("sweep-progress", tag("b", state) + done + bar)
         left, right = st.columns(2, gap="medium")
@@ -44,18 +44,20 @@ def show(
             browser.charts("bands", _bands(sweep), height=290)
 
     progress.poll_seldom(draw, busy, live.wait)
+    for note in sweep.notes:
+        st.caption(note)
     if busy:
         st.button("Cancel", on_click=live.cancel)
     elif live.error:
         st.error(plain(live.error))
     else:
         if finding and sweep.complete:
-            st.success(finding(sweep))
+            st.info(finding(sweep))
         picked = st.session_state.get("cell")
         if cell := picked if picked in sweep.cells and picked.done else sweep.winner:
             _about(workspace, sweep, cell)
-        elif sweep.finished_runs:
-            st.warning("No setting gave a stable run. Try lower learning rates.")
+        elif any(cell.done for cell in sweep.cells):
+            st.warning("Each setting that was tried had an unstable run, so none of them wins.")
 
 
 def _heat_map(sweep: Sweep) -> Markup:
@@ -80,21 +82,23 @@ def _heat_map(sweep: Sweep) -> Markup:
     corner = tag("span", f"{SETTINGS[across].label} →", tag("br"), side)
     labels = [list(map(setting_text, each)) for each in (rows, columns)]
     grid = markup.matrix(corner, labels[0], labels[1], cells, wide=True)
-    note = markup.note("Validation accuracy. The star is the best, and a click picks another.")
-    return note + grid
+    what = "Validation accuracy" + f", the mean of {sweep.seeds} seeds" * (sweep.seeds > 1)
+    return markup.note(f"{what}. The star is the best, and a click picks another.") + grid
 
 
 def _bands(sweep: Sweep) -> Figure:
     """The mean over the seeds, in a band from the lowest to the highest."""
     (across, columns), *rest = sweep.axes.items()
-    traces, step = [], len(rest[0][1]) if rest else 1
+    mean = "Mean" if sweep.seeds > 1 else "Accuracy"
+    traces: list[dict] = []
+    step = len(rest[0][1]) if rest else 1
     for y in range(step):
         cells, colour = sweep.cells[y::step], PALETTE[y % len(PALETTE)]
         x = np.array([i for i, cell in enumerate(cells) if cell.done])
         if not len(x):
             continue
         scores = np.array([cells[i].scores() for i in x])  # (cells, seeds)
-        name = f"{SETTINGS[rest[0][0]].label} {setting_text(rest[0][1][y])}" if rest else "Mean"
+        name = f"{SETTINGS[rest[0][0]].label} {setting_text(rest[0][1][y])}" if rest else mean
         if sweep.seeds > 1:
             outline = np.r_[x, x[::-1]], np.r_[scores.min(axis=1), scores.max(axis=1)[::-1]]
             band = {"fill": "toself", "opacity": 0.5, "hoverinfo": "skip", "showlegend": not rest}
@@ -105,7 +109,8 @@ def _bands(sweep: Sweep) -> Figure:
         )
     ticks = {"tickvals": list(range(len(columns))), "ticktext": list(map(setting_text, columns))}
     x_axis = axis(SETTINGS[across].label, range=[-0.3, len(columns) - 0.7], **ticks)
-    y_axis = axis("Validation accuracy", tickformat=".3~%", hoverformat=".2%")
+    heights = [y for trace in traces for y in trace["y"]] or [0, 1]
+    y_axis = accuracy_axis("Validation accuracy", min(heights), max(heights))
     return figure("Validation accuracy by setting", traces, x_axis, y_axis)
 
 
@@ -115,21 +120,35 @@ def _label(cell: Cell) -> str:
     )
 
 
-def _about(workspace: Workspace, sweep: Sweep, cell: Cell) -> None:
+def summary(sweep: Sweep, cell: Cell) -> str:
     """The test score is shown only for the winner, so that it cannot sway the choice."""
     run, won = cell.runs[0], cell is sweep.winner
-    text = f"**{'Winner' if won else 'Picked'}: {_label(cell)}**, "
-    text += f"with {cell.accuracy:.1%} on the validation split."
+    role = "Picked" if not won else "Winner" if sweep.complete else "Best so far"
+    text = f"**{role}: {_label(cell)}**, with {cell.accuracy:.1%} on the validation split"
+    text += (
+        f" (the mean of {sweep.seeds} seeds, {cell.accuracy_range})." if sweep.seeds > 1 else "."
+    )
+    if won and (ties := len(sweep.best_cells) - 1):
+        text += f" It ties with {count(ties, 'other')}, and has the lowest validation loss."
+    if cell.trouble:
+        text += f" {'It' if sweep.seeds == 1 else 'At least one seed'} ended {cell.trouble}."
+    if sweep.seeds > 1:
+        accuracy = run.scores["validation_accuracy"]
+        text += f" The run to keep is that of seed {run.config.seed}, with {accuracy:.1%}."
     if won and run.test:
-        accuracy = cell.scores("test_accuracy").mean()
-        text += f" On the test set, which had no say: {with_interval(accuracy, run.n_test)}."
-    st.markdown(text)
+        score = with_interval(run.test["accuracy"], run.n_test)
+        text += f" On the test set, which had no say, that run scores {score}."
+    return text
+
+
+def _about(workspace: Workspace, sweep: Sweep, cell: Cell) -> None:
+    run, settings = cell.runs[0], sweep.settings_on_all_data(cell)
+    st.markdown(summary(sweep, cell))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Send to Train", type="primary", help="Use these settings, on all the data."):
-            config = resolve(replace(sweep.base, **cell.values), sweep.dataset)
-            usual = {name: SETTINGS[name].default for name in ("engine", "device")}
-            chosen = {k: v for k, v in asdict(config).items() if k not in usual}
-            session.use_data(sweep.dataset.name, True, **chosen)
+        share = settings["train_fraction"]
+        help = f"Use these settings, on {'all' if share == 1 else f'{100 * share:g}%'} of the data."
+        if st.button("Send to Train", type="primary", help=help):
+            session.use_data(sweep.dataset.name, True, **settings)
             st.switch_page("pages/train.py")
         save_export.keep_button(workspace, run)
     save_export.save_trouble(workspace, run.id)

@@ -1,15 +1,14 @@
 """Setting up a sweep: by hand, or from a ready-made question."""
 
-from functools import partial
-
 import streamlit as st
 
 from softmax_core.errors import LabError
+from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
-from softmax_core.training.experiments import EXPERIMENTS, finding
+from softmax_core.training.experiments import EXPERIMENTS
 from softmax_core.training.sweep import VALIDATION_FRACTION, Sweep
 from softmax_ui.state import session
-from softmax_ui.text import count, plain, recipe, setting_text
+from softmax_ui.text import plain, recipe, setting_text
 from softmax_ui.views.compare import sweep_results
 from softmax_ui.widgets import controls
 
@@ -82,13 +81,13 @@ def ready_made() -> None:
             context.workspace.sweep(experiment.question, experiment.sweep(context.dataset))
     with right:
         st.subheader(experiment.question, anchor=False)
-        sweep = context.workspace.sweeps.get(experiment.question)
-        if sweep and sweep.sweep.dataset.name == context.dataset.name:
-            sweep_results.show(context.workspace, sweep, partial(finding, experiment))
+        live = context.workspace.sweeps.get(experiment.question)
+        if live and live.sweep.dataset.name == context.dataset.name:
+            sweep_results.show(context.workspace, live, experiment.finding)
         else:
-            values = ", ".join(map(setting_text, experiment.values))
-            runs = count(len(experiment.values) * experiment.seeds, "run")
+            planned = experiment.sweep(context.dataset)
+            values = ", ".join(map(setting_text, planned.axes[experiment.setting]))
             st.info(
-                f"Make a guess, then press Find out. It takes {runs}, varying the "
-                f"{SETTINGS[experiment.setting].label.lower()}: {values}."
+                f"Make a guess, then press Find out. It takes {count(planned.total, 'run')}, "
+                f"varying the {SETTINGS[experiment.setting].label.lower()}: {values}."
             )

@@ -50,7 +50,15 @@ def test_contours_and_residuals_are_the_real_loss(data, a, b):
     parameters = surface.minimum.copy()
     parameters[[1, 3]] = a, b
     residuals = y - x @ parameters[:-1] - b
-    assert surface.slice(1, 3, np.array([a]), np.array([b])) == pytest.approx(np.mean(residuals**2))
+    inner, outer = surface.contours(1, 3, np.array([[a, b]]), levels=2)
+    losses = {}
+    for name, contour in [("inner", inner), ("outer", outer)]:
+        points = np.tile(surface.minimum, (len(contour), 1))
+        points[:, [1, 3]] = contour
+        losses[name] = np.mean((x @ points[:, :-1].T + points[:, -1] - y[:, None]) ** 2, axis=0)
+    np.testing.assert_allclose(losses["outer"], np.mean(residuals**2))
+    np.testing.assert_allclose(losses["inner"], losses["inner"][0])
+    assert losses["inner"][0] < losses["outer"][0]
     np.testing.assert_allclose(
         np.subtract(*along_feature(x, y, parameters, 2)), residuals, atol=1e-9
     )

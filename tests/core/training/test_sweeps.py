@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,10 +6,10 @@ import pytest
 
 from softmax_core import LabError, Split, TrainConfig, train
 from softmax_core.progress import finish
-from softmax_core.training.experiments import EXPERIMENTS, finding
+from softmax_core.training.experiments import EXPERIMENTS
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.sweep import Sweep
-from tests.support import few_images, random_data, same_run
+from tests.support import random_data, same_run
 
 BASE = TrainConfig(epochs=3, batch_size=20)
 DATA = random_data(n=300, n_test=100)
@@ -57,8 +58,8 @@ def test_troubled_cells_are_marked_and_cannot_win(completed):
 
 
 def test_with_no_sound_cell_there_is_no_winner(completed):
-    sweep = completed(Sweep(DATA, BASE, {"lr": [1e6]}))
-    assert sweep.winner is None and "nothing to compare" in finding(EXPERIMENTS[0], sweep)
+    sweep = completed(Sweep(DATA, BASE, {"lr": [1e5, 1e6]}))
+    assert sweep.winner is None and "nothing to compare" in EXPERIMENTS[0].finding(sweep)
 
 
 def test_cancelling_keeps_the_cells_that_were_done():
@@ -73,7 +74,7 @@ def test_cancelling_keeps_the_cells_that_were_done():
     ("data", "base", "axes", "cause"),
     [
         (random_data(classes=0), BASE, {"lr": [0.1]}, "needs classes"),
-        (DATA, TrainConfig(optimizer="exact"), {"lr": [0.1]}, "only a weight decay"),
+        (DATA, TrainConfig(optimizer="exact"), {"lr": [0.1]}, "no learning rate to sweep"),
         (DATA, BASE, {"lr": []}, "has 0"),
         (DATA, BASE, {"seed": range(121)}, "has 121"),
         (DATA, BASE, {"lr": [-1]}, "Learning rate"),
@@ -84,12 +85,100 @@ def test_an_impossible_sweep_is_refused_at_once(data, base, axes, cause):
         Sweep(data, base, axes)
 
 
+def test_values_that_training_would_replace_are_shown_as_used_and_run_once():
+    sweep = Sweep(DATA, BASE, {"batch_size": [16, 256, 1024]}, seeds=2)
+    assert sweep.axes == {"batch_size": [16, 240]} and sweep.total == 4
+    assert sweep.notes == ["Batch size 256, 1024 became 240: that is all of the training samples."]
+    exact = Sweep(DATA, TrainConfig(optimizer="exact"), {"weight_decay": [0.0, 0.0001, 0.01]})
+    assert [train(DATA, cell.configs[0]).config.weight_decay for cell in exact.cells] == [
+        1e-4,
+        0.01,
+    ]
+    assert exact.axes == {"weight_decay": [1e-4, 0.01]} and "0 became 0.0001" in exact.notes[0]
+
+
+def test_a_cell_goes_to_train_with_nothing_held_back(completed):
+    base = replace(BASE, train_fraction=0.5, validation_fraction=0.1)
+    sweep = completed(Sweep(DATA, base, {"batch_size": [10, 4096]}))
+    runs = [train(DATA, TrainConfig(**sweep.settings_on_all_data(c))) for c in sweep.cells]
+    assert [(run.n_train, run.config.batch_size) for run in runs] == [(300, 10), (300, 300)]
+
+
+# Each explanation, and the cells (by place) of which the first must then beat the second.
+CLAIMS = {
+    "overshoot": lambda cells: (cells[:-1], cells[-1]),
+    "not too high": lambda cells: (cells[-1:], cells[0]),
+    "decay helps": lambda cells: (cells[1:], cells[0]),
+    "Every decay did worse": lambda cells: (cells[:1], cells[-1]),
+    "The fewest that came": lambda cells: (cells[-1:], cells[0]),
+    "more data did not help": lambda cells: (cells[:1], cells[-1]),
+    "ends on the same class": lambda cells: (cells[:1], cells[-1]),
+    "did no harm": lambda cells: (cells[-1:], cells[0]),
+}
+
+
+def validation_accuracies(sweep, cell):
+    """From the weights, by NumPy."""
+    split = sweep.dataset.train
+    rows = choose_rows(cell.configs[0], split.targets)[1]
+    logits = (split.inputs[rows] @ run.weight.T + run.bias for run in cell.runs.values())
+    return np.array([np.mean(each.argmax(1) == split.targets[rows]) for each in logits])
+
+
 @pytest.mark.parametrize("experiment", EXPERIMENTS, ids=lambda experiment: experiment.setting)
-def test_a_finding_is_computed_from_its_sweep(experiment, completed, sample):
-    findings = set()
-    for data in (few_images(sample, 500), random_data(n=6, classes=2)):
+def test_a_finding_is_true_of_its_runs_on_any_small_data_set(experiment, completed):
+    texts = []
+    for seed, n in enumerate([2, 3, 6, 12, 20, 30, 45, 60, 90, 140, 178, 250, 400, 700] * 2):
+        data = random_data(n=n, features=1 + seed % 7, classes=2 + seed % 3, seed=seed)
         sweep = completed(experiment.sweep(data))
-        findings.add(text := finding(experiment, sweep))
-        shown = sweep.winner if "{best_accuracy}" in experiment.finding else sweep.cells[-1]
-        assert f"{shown.accuracy:.1%}" in text and "nan" not in text
-    assert len(findings) == 2
+        texts.append(text := experiment.finding(sweep))
+        scores = {cell: validation_accuracies(sweep, cell) for cell in sweep.cells}
+        means = {f"{each.mean():.1%}" for each in scores.values()}
+        quoted = re.findall(r"(?<![–\d.])(?<!all )\d+\.\d%", text)
+        assert set(quoted) <= means and not re.search(r"\bnan\b", text), text
+        if len(means) == 1:
+            assert "no difference" in text or "nothing to compare" in text
+        if "no difference" not in text and len(quoted) > 1:
+            assert quoted[0] != quoted[1], text
+        for size in re.findall(r"batches of (\d+)", text):
+            assert int(size) in {cell.runs[0].config.batch_size for cell in sweep.cells}
+        for claim, pick in CLAIMS.items():
+            if claim in text:
+                winners, loser = pick(sweep.cells)
+                assert any(scores[w].min() > scores[loser].max() for w in winners), text
+        if "took fewer steps" in text or "noisier" in text:
+            best, worst = map(int, re.findall(r"batches of (\d+)", text)[:2])
+            assert (best < worst) == ("fewer steps" in text) and "every seed agreed" in text
+    assert any("no difference" in text for text in texts)
+    assert any("could be luck" in text or "can be luck" in text for text in texts)
+
+
+def rigged(experiment, *accuracies):
+    """A finished sweep in which each cell's seeds got these validation accuracies."""
+    sweep = experiment.sweep(random_data(n=6000))
+    run = train(DATA, BASE)
+    for cell, seeds in zip(sweep.cells, accuracies, strict=True):
+        for n, accuracy in enumerate(np.broadcast_to(seeds, sweep.seeds)):
+            scores = {"validation_accuracy": accuracy, "validation_loss": 1}
+            cell.runs[n] = replace(run, scores=scores)
+    return sweep
+
+
+@pytest.mark.parametrize(
+    ("setting", "accuracies", "said"),
+    [
+        ("lr", (0.5, 0.5, 0.5, 0.5, 0.6, 0.9), "highest rate was not too high"),
+        ("lr", (0.5, 0.9, 0.5, 0.5, 0.5, 0.6), "90.0% with a rate of 0.01 and 60.0% with a"),
+        ("batch_size", (0.6, 0.7, 0.7, 0.7, 0.9), "smaller batches take more steps"),
+        ("batch_size", ([0.6, 0.9, 0.9], 0.7, 0.7, 0.7, 0.7), "seeds overlap (60.0–90.0% against"),
+        ("batch_size", (0.7025, 0.7, 0.7, 0.7, 0.7), "only 3 of the 1,200 validation samples"),
+        ("weight_decay", (0.9, 0.8, 0.7, 0.6, 0.5), "Every decay did worse"),
+        ("weight_decay", (0.7, 0.8, 0.9, 0.6, 0.5), "So decay helps here"),
+        ("train_fraction", (0.9, 0.8, 0.7, 0.6, 0.5, 0.4), "more data did not help"),
+        ("order", (0.6, 0.7, 0.9), "sorting did no harm"),
+        ("order", (0.9, 0.7, 0.6), "ends on the same class"),
+    ],
+)
+def test_an_answer_follows_the_result_whichever_way_it_goes(setting, accuracies, said):
+    (experiment,) = (each for each in EXPERIMENTS if each.setting == setting)
+    assert said in experiment.finding(rigged(experiment, *accuracies))
