@@ -1,13 +1,16 @@
 """Every setting, declared once: sliders, flags, URL parameters and validation come from here."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from softmax_core.engines import OPTIMIZERS
 from softmax_core.errors import LabError
 from softmax_core.features import FEATURE_KINDS
+
+MAX_CHANGES = 100
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Setting:
     limits: tuple[float, float] = (-math.inf, math.inf)  # both ends are allowed
     choices: tuple[str, ...] = ()
     stops: tuple[float, ...] = ()  # where a slider rests; any value within the limits is valid
+    tidy: Callable[[Any], Any] = lambda value: value  # for text with a form: checks and respells it
 
     @property
     def allowed(self) -> str:
@@ -33,8 +37,10 @@ class Setting:
     def check(self, value: Any) -> Any:
         """The value as this setting's type, or a refusal."""
         if isinstance(self.default, str | bool):
-            if isinstance(value, type(self.default)) and value in (self.choices or [value]):
-                return value
+            if isinstance(value, type(self.default)) and (
+                not self.choices or value in self.choices
+            ):
+                return self.tidy(value)
         elif isinstance(value, Real) and not isinstance(value, bool):
             number: Any = value
             in_range = self.limits[0] <= number <= self.limits[1]
@@ -44,11 +50,13 @@ class Setting:
 
     def parse(self, text: str) -> Any:
         """The value that was typed in a flag or a URL, or a refusal."""
+        if isinstance(self.default, str) and not self.choices:
+            return self.check(text)
         try:
             if isinstance(self.default, bool):
                 return bool(("false", "true").index(text.lower()))
-            if isinstance(self.default, str):
-                return self.check(text.strip().lower() if self.choices else text)
+            if self.choices:
+                return self.check(text.strip().lower())
             return self.check(float(text))
         except ValueError:
             raise self._refusal(text) from None
@@ -83,6 +91,34 @@ def log_stops(low: int, high: int) -> tuple[float, ...]:
     """Round numbers, about evenly spaced on a log scale from 10**low to 10**high."""
     decades = [float(f"{m}e{power}") for power in range(low, high) for m in (1, 2, 3, 5, 7)]
     return (*decades, float(f"1e{high}"))
+
+
+class Phase(NamedTuple):
+    """Part of a run that was steered: until this step, it had this rate and planned length."""
+
+    until: int
+    lr: float
+    epochs: int
+
+
+def parse_earlier(text: str) -> list[Phase]:
+    found = [Phase(0, 0, 0)]
+    if text.count(",") >= MAX_CHANGES:
+        raise LabError(f"A run can be changed at most {MAX_CHANGES} times. Start a new one.")
+    for item in text.split(",") if text.strip() else []:
+        if len(parts := item.split(":")) != 3:
+            raise LabError(
+                f"Earlier settings must look like 470:0.1:10,900:0.3:10, not {item!r:.40}: "
+                "until which step, the learning rate, and the epochs that were planned."
+            )
+        step = Setting("An earlier setting's step", 1, "", (found[-1].until + 1, 10**13))
+        checks = step, SETTINGS["lr"], SETTINGS["epochs"]
+        found.append(Phase(*map(Setting.parse, checks, parts)))
+    return found[1:]
+
+
+def earlier_text(phases: Iterable[Phase]) -> str:
+    return ",".join(":".join(map(str, phase)) for phase in phases)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +160,7 @@ class TrainConfig(Checked):
         "sgd",
         "SGD follows the gradient, Adam scales each weight's step, and exact finds the minimum.",
         choices=tuple(OPTIMIZERS),
+        per_data=True,
     )
     momentum: float = declare(
         "Momentum",
@@ -186,16 +223,22 @@ class TrainConfig(Checked):
         "Where the torch engine computes: the CPU, an NVIDIA GPU (cuda) or an Apple GPU (mps).",
         choices=("cpu", "cuda", "mps"),
     )
+    earlier: str = declare(
+        "Earlier settings",
+        "",
+        "For a run changed on the way: 470:0.1:10 is a rate of 0.1 and 10 epochs until step 470.",
+        tidy=lambda text: earlier_text(parse_earlier(text)),
+    )
 
     @property
     def ignored(self) -> tuple[str, ...]:
         """The settings that have no effect with this optimizer."""
-        return OPTIMIZERS[self.optimizer].ignores
+        return OPTIMIZERS[self.optimizer or "sgd"].ignores
 
     @property
     def is_exact(self) -> bool:
         """Whether the optimizer solves for the minimum, in float64, from all the samples."""
-        return not OPTIMIZERS[self.optimizer].torch_class
+        return OPTIMIZERS[self.optimizer or "sgd"].exact
 
     @property
     def options(self) -> dict[str, float]:
@@ -209,6 +252,7 @@ class TrainConfig(Checked):
 
 
 SETTINGS = declared(TrainConfig)
+DEFAULTS = {name: setting.default for name, setting in SETTINGS.items()}
 _IN_EVERY_RECORD = {
     *("lr", "epochs", "batch_size", "features", "optimizer", "momentum", "weight_decay", "order"),
     *("schedule", "train_fraction", "validation_fraction", "seed", "engine", "device"),

@@ -1,6 +1,7 @@
 """The optimizers, and the engines that apply their updates. This file imports nothing heavy.
 
-To add one that torch.optim has, add an entry. Any other also needs a file with an `Engine`.
+To add one that torch.optim has, add an entry. Any other also needs a file with an `Engine`
+or a `Solver`: see `engine.py`.
 """
 
 from typing import NamedTuple
@@ -9,8 +10,9 @@ from typing import NamedTuple
 class Optimizer(NamedTuple):
     title: str
     engines: dict[str, str]  # "module:class" for each `engine` setting. Auto takes the first
-    torch_class: str = ""  # in torch.optim. An exact solver has none
+    torch_class: str = ""  # in torch.optim, if it has this optimizer
     ignores: tuple[str, ...] = ()  # the settings that have no effect on it
+    exact: bool = False  # a Solver, which finds the minimum in float64 from all the samples
 
 
 _TORCH, _FUSED = {"torch": "torch:TorchEngine"}, {"fused": "fused.kernel:FusedEngine"}
@@ -20,7 +22,8 @@ OPTIMIZERS = {
     "adam": Optimizer("Adam", _TORCH, "Adam", ignores=("momentum",)),
     "exact": Optimizer(
         "exact solution",
-        {"torch": "exact.solvers:ExactEngine"},
-        ignores=("lr", "epochs", "batch_size", "momentum", "schedule", "order", "seed"),
+        {"torch": "exact.solvers:exact_solver"},
+        ignores=("lr", "epochs", "batch_size", "momentum", "schedule", "order", "seed", "earlier"),
+        exact=True,
     ),
 }

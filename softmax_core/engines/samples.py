@@ -1,14 +1,20 @@
 """Data as the linear layer sees it, and how well a layer does on it."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from softmax_core.data.dataset import Split
 from softmax_core.errors import LabError
-from softmax_core.from_scratch import accuracy, cross_entropy
+from softmax_core.from_scratch import sample_losses
+from softmax_core.progress import finish
+
+T = TypeVar("T")
+Pausing = Generator[Any, None, T]  # long work, which can pause at each `yield`
+CHUNK = 500_000  # numbers: few enough to stay in the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -36,15 +42,15 @@ class Samples:
         """Pixels are stored as 0 to 255, and mean 0 to 1."""
         return 1 / 255 if self.inputs.dtype == np.uint8 else 1.0
 
-    def floats(self, rows: np.ndarray) -> np.ndarray:
-        return np.multiply(self.inputs[rows], self.scale, dtype=np.float64)
+    def floats(self, rows: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
+        return np.multiply(self.inputs[rows, columns], self.scale, dtype=np.float64)
 
-    def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """The samples as float64, in groups that stay in the CPU's cache, each with its place."""
-        start = 0
-        for rows in np.array_split(self.rows, len(self) * self.inputs.shape[1] // 500_000 + 1):
+    def chunks(self, outputs: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
+        """The samples as float64, each group with its place, and with room for its outputs."""
+        size = CHUNK // (self.inputs.shape[1] + outputs) + 1
+        for start in range(0, len(self) or 1, size):
+            rows = self.rows[start : start + size]
             yield slice(start, start + len(rows)), self.floats(rows)
-            start += len(rows)
 
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
@@ -57,14 +63,26 @@ class Samples:
                 return layer_outputs(self, weight, bias)
         return np.hstack([weight @ x.T for _, x in self.chunks()]) + bias[:, np.newaxis]
 
-    @np.errstate(all="ignore")  # a loss that overflows is news for the caller, not a warning
     def score(self, weight: np.ndarray, bias: np.ndarray) -> dict[str, float]:
         """Means over all the samples: the loss and, for classification, the accuracy."""
-        outputs, targets = self.outputs(weight, bias), self.targets[self.rows]
+        return finish(self.scoring(weight, bias))
+
+    def scoring(self, weight: np.ndarray, bias: np.ndarray) -> Pausing[dict[str, float]]:
+        size, totals = min(CHUNK // len(weight), 2_000 * CHUNK // weight.size) + 1, np.zeros(2)
+        for start in range(0, len(self), size):
+            totals += self.only(self.rows[start : start + size])._sums(weight, bias)
+            yield
+        loss, accuracy = (totals / len(self)).tolist()
+        return {"loss": loss, "accuracy": accuracy} if len(weight) > 1 else {"loss": loss}
+
+    @np.errstate(all="ignore")  # a loss that overflows is the caller's to report
+    def _sums(self, weight: np.ndarray, bias: np.ndarray) -> tuple[float, int]:
+        """The summed loss and the number right."""
+        outputs, y = self.outputs(weight, bias), self.targets[self.rows]
         if len(outputs) == 1:
-            return {"loss": float(np.square(outputs[0] - targets).mean(dtype=np.float64))}
-        logits, y = outputs.T, targets.astype(np.intp)
-        return {"loss": cross_entropy(logits, y), "accuracy": accuracy(logits, y)}
+            return np.square(outputs[0] - y).sum(dtype=np.float64), 0
+        losses = sample_losses(outputs.T, y.astype(np.intp))
+        return losses.sum(dtype=np.float64), (outputs.argmax(axis=0) == y).sum()
 
 
 def outputs_for(split: Split, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:

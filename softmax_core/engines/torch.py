@@ -1,5 +1,8 @@
 """A training step as one writes it in PyTorch: the definition that the kernel must match."""
 
+import copy
+from typing import Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -36,7 +39,7 @@ def make_optimizer(layer: nn.Linear, config: TrainConfig) -> torch.optim.Optimiz
 
 
 class TorchEngine:
-    step_overhead, converged = 10_000_000, False
+    step_overhead = 10_000_000
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, samples: Samples, config: TrainConfig):
         if not getattr(torch, config.device).is_available():
@@ -44,7 +47,6 @@ class TorchEngine:
         self.batch_size, self.scale = config.batch_size, samples.scale
         self.inputs = torch.from_numpy(samples.inputs).to(config.device)
         self.targets = torch.from_numpy(samples.targets).to(config.device)
-        self.weight, self.bias = weight, bias  # on the CPU, where the trainer scores them
         self.layer = linear_layer(weight, bias).to(config.device)
         self.optimizer = make_optimizer(self.layer, config)
 
@@ -58,5 +60,13 @@ class TorchEngine:
             x, y = self.inputs.index_select(0, batch).float() * self.scale, self.targets[batch]
             loss, outputs = train_step(self.layer, self.optimizer, x, y)
             sums.append(torch.stack([loss * len(batch), (outputs.argmax(dim=1) == y).sum()]))
-        self.weight[:], self.bias[:] = (each.numpy(force=True) for each in self.layer.parameters())
         return torch.stack(sums).cpu().numpy()
+
+    def parameters(self) -> tuple[np.ndarray, np.ndarray]:
+        weight, bias = (each.numpy(force=True).copy() for each in self.layer.parameters())
+        return weight, bias
+
+    def fork(self) -> Self:
+        twin = copy.copy(self)
+        twin.layer, twin.optimizer = copy.deepcopy((self.layer, self.optimizer))
+        return twin

@@ -6,6 +6,7 @@ from softmax_core.engines import OPTIMIZERS
 from softmax_core.errors import LabError
 from softmax_core.training.plan import SCATTER, split_sizes
 from softmax_core.training.run import Run
+from softmax_core.training.steering import phases
 
 _START = '''"""Softmax regression on {title}, as trained in Softmax Lab."""
 
@@ -49,7 +50,7 @@ for epoch in range(1, {epochs} + 1):
     total_loss = right = seen = 0
     batches = {order}.split({batch_size})
     for batch in batches{stop}:
-        logits = model(x_train[batch])
+{steer}        logits = model(x_train[batch])
         loss = loss_of(logits, y_train[batch])
         optimizer.zero_grad()
         loss.backward()
@@ -57,9 +58,19 @@ for epoch in range(1, {epochs} + 1):
 {schedule_step}        total_loss += loss.item() * len(batch)
         right += (logits.argmax(dim=1) == y_train[batch]).sum().item()
         seen += len(batch)
-    print(f"epoch {{epoch}}: train loss {{total_loss / seen:.4f}}, accuracy {{right / seen:.4f}}")
+    print(f"epoch {{epoch}}: mean loss {{total_loss / seen:.4f}}, accuracy {{right / seen:.4f}}")
 """
 _COSINE = "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, {})\n"
+_PHASES = """
+# The run was changed on the way. Until each step, it had this learning rate and planned length.
+phases, step = {phases}, 0
+"""
+_STEER = """        lr, length = next((lr, length) for until, lr, length in phases if step < until)
+        for group in optimizer.param_groups:
+            group["lr"] = {rate}
+        step += 1
+"""
+_STEERED_COSINE = "lr * (1 + torch.tensor(torch.pi * step / length).cos().item()) / 2"
 _EXACT = """model, x_train, x_test = model.double(), x_train.double(), x_test.double()
 optimizer = torch.optim.LBFGS(model.parameters(), max_iter=5000, line_search_fn="strong_wolfe")
 
@@ -74,10 +85,11 @@ def objective():
 optimizer.step(objective)
 """
 _END = """
-with torch.no_grad():
-    logits = model(x_test)
-accuracy = (logits.argmax(dim=1) == y_test).float().mean()
-print(f"test loss {loss_of(logits, y_test):.4f}, accuracy {accuracy:.4f}")
+for name, x, y in [("final train", x_train, y_train), ("test", x_test, y_test)]:
+    with torch.no_grad():
+        logits = model(x)
+    accuracy = (logits.argmax(dim=1) == y).float().mean()
+    print(f"{name} loss {loss_of(logits, y):.4f}, accuracy {accuracy:.4f}")
 """
 _ORDERS = {
     "shuffled": "torch.randperm(len(y_train))",
@@ -88,8 +100,9 @@ _ORDERS = {
 
 def has_script(run: Run) -> bool:
     # A script's L-BFGS reaches the same minimum as ours, but by another way.
-    cut_short = run.config.is_exact and run.status != "finished"
-    return run.data in TITLES and run.config.features == "pixels" and not cut_short
+    optimizer = OPTIMIZERS[run.config.optimizer]
+    repeatable = run.status == "finished" if optimizer.exact else bool(optimizer.torch_class)
+    return run.data in TITLES and run.config.features == "pixels" and repeatable
 
 
 def training_script(run: Run) -> str:
@@ -114,16 +127,23 @@ def training_script(run: Run) -> str:
 
 
 def _loop(run: Run) -> str:
-    config, cosine = run.config, run.config.schedule == "cosine"
-    per_epoch = max(1, run.total_steps // config.epochs)
+    config, cosine, per_epoch = run.config, run.config.schedule == "cosine", run.steps_per_epoch
+    steps = round(run.scores["epoch"] * per_epoch)  # a diverged run keeps an earlier model
     options = ", ".join(f"{name}={value}" for name, value in config.options.items())
+    schedule = {"schedule": "", "schedule_step": "", "steer": ""}
+    if config.earlier:
+        each = [(min(end, run.total_steps), lr, n * per_epoch) for end, lr, n in phases(config)]
+        schedule["schedule"] = _PHASES.format(phases=each)
+        schedule["steer"] = _STEER.format(rate=_STEERED_COSINE if cosine else "lr")
+    elif cosine:
+        schedule["schedule"] = _COSINE.format(run.total_steps)
+        schedule["schedule_step"] = "        schedule.step()\n"
     return _LOOP.format(
         decay=config.weight_decay,
         optimizer=f"{OPTIMIZERS[config.optimizer].torch_class}(groups, {options})",
-        schedule=_COSINE.format(run.total_steps) if cosine else "",
-        schedule_step="        schedule.step()\n" if cosine else "",
-        epochs=-(-run.steps // per_epoch),
+        **schedule,
+        epochs=-(-steps // per_epoch),
         order=_ORDERS[config.order],
         batch_size=config.batch_size,
-        stop=f"[: {run.steps} - (epoch - 1) * len(batches)]" if run.steps % per_epoch else "",
+        stop=f"[: {steps} - (epoch - 1) * len(batches)]" if steps % per_epoch else "",
     )

@@ -13,7 +13,7 @@ from softmax_core.data.dataset import PREPARATIONS
 from softmax_core.errors import LabError
 from softmax_core.features.feature_map import FeatureMap
 from softmax_core.files import read_limited, write_atomically
-from softmax_core.settings import SETTINGS, TrainConfig
+from softmax_core.settings import DEFAULTS, TrainConfig
 from softmax_core.storage.container import Arrays, damage_reported, pack, require, unpack
 from softmax_core.training.run import Run, RunRecord, Snapshot
 
@@ -39,7 +39,7 @@ def model_bytes(run: Run) -> bytes:
 
 
 def pack_run(run: Run, more_arrays: Arrays) -> bytes:
-    record = {field.name: getattr(run, field.name) for field in fields(RunRecord)}
+    record = msgspec.to_builtins({each.name: getattr(run, each.name) for each in fields(RunRecord)})
     record |= {"config": run.config.to_record(), "encoder": run.encoder and run.encoder.to_json()}
     arrays = {"linear.weight": run.weight, "linear.bias": run.bias, **more_arrays}
     return pack("model", record, arrays)
@@ -51,8 +51,7 @@ def read_model(content: bytes, name: str, features: FeatureMap | None = None) ->
     with damage_reported(name):
         require(all(np.isfinite(array).all() for array in arrays.values()))
         plain = msgspec.convert(record, RunRecord)
-        defaults = {key: setting.default for key, setting in SETTINGS.items()}
-        config = TrainConfig(**defaults | record["config"])  # for settings newer than the file
+        config = TrainConfig(**DEFAULTS | record["config"])  # for settings newer than the file
         require(record["config"].items() >= config.to_record().items())
         if config.features != "pixels" and not features:
             ours = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith("features.")}
@@ -97,8 +96,12 @@ def _check_numbers(run: Run) -> None:
     """Whatever opens must also be fit to be shown, exported and saved again."""
     require(None not in vars(run.config).values())
     require(run.steps <= run.total_steps > 0 and run.curve)
-    for row in (run.scores, *run.curve, *run.epochs):
+    for row in (run.scores, *run.curve, *run.epochs, run.unfinished_epoch or run.scores):
         require(all(map(math.isfinite, [row["epoch"], row["train_loss"], *row.values()])))
         require(all(0 <= row[name] <= 1 for name in row if name.endswith("accuracy")))
     require(all(row.keys() == run.scores.keys() for row in run.epochs))
     require(run.scores.get("test_loss", 0) >= 0 and (run.test or not run.n_test))
+    require(not run.n_test or ("accuracy" in (run.test or {})) == bool(run.classes))
+    if run.train is not None:
+        require(run.train.keys() == ({"accuracy", "loss"} if run.classes else {"rmse", "r2"}))
+        require(all(map(math.isfinite, run.train.values())))

@@ -1,6 +1,7 @@
 """From settings that may be unset to the exact run that they mean on one data set."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.engines import OPTIMIZERS
 from softmax_core.errors import LabError
 from softmax_core.features import feature_kind
-from softmax_core.settings import SETTINGS, TrainConfig
+from softmax_core.settings import DEFAULTS, TrainConfig, parse_earlier
 
 SCATTER = 2654435761  # 2**32 over the golden ratio: its multiples spread a subset evenly
 SMALL_PENALTY = 1e-4
@@ -19,10 +20,12 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     """The same settings, with nothing left unset or automatic."""
     if config.features != "pixels" and not dataset.is_images:
         raise LabError(f"The {config.features} features are only for images. Leave them unset.")
-    defaults = {name: setting.default for name, setting in SETTINGS.items()}
-    defaults |= {**dataset.defaults, **feature_kind(config.features).defaults}
-    unset = {name: defaults[name] for name, value in asdict(config).items() if value is None}
-    config = replace(config, **unset)
+    defaults = {**DEFAULTS, **dataset.defaults, **feature_kind(config.features).defaults}
+    optimizer = config.optimizer or _unset_optimizer(config, defaults["optimizer"])
+    # A setting that has no effect counts as unset, so that it cannot tell two runs apart.
+    ignored = OPTIMIZERS[optimizer].ignores
+    given = {k: v for k, v in vars(config).items() if v is not None and k not in ignored}
+    config = replace(TrainConfig(**defaults | given), optimizer=optimizer)
 
     n_train = split_sizes(config, len(dataset.train))[0]
     if config.is_exact:
@@ -33,7 +36,8 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
         if config.device != "cpu":
             raise LabError("The exact optimizer runs only on the CPU. Choose the cpu device.")
 
-    engines = list(OPTIMIZERS[config.optimizer].engines) if config.device == "cpu" else ["torch"]
+    _check_phases(config, -(-n_train // min(config.batch_size, n_train)))
+    engines = engines_for(config)
     if config.engine not in ("auto", *engines):
         raise LabError("The fused engine runs only SGD on the CPU. Choose the auto engine.")
     return replace(
@@ -43,6 +47,40 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
         engine=engines[0] if config.engine == "auto" else config.engine,
         batch_size=min(config.batch_size, n_train),
     )
+
+
+def _unset_optimizer(config: TrainConfig, suited: str) -> str:
+    """The one that suits the data, unless something that it cannot do was asked for."""
+    unset, optimizer = TrainConfig(), OPTIMIZERS[suited]
+    unused = {*optimizer.ignores, "device"} - {"seed"}
+    asked = any(getattr(config, name) != getattr(unset, name) for name in unused)
+    return "sgd" if asked or config.engine not in ("auto", *optimizer.engines) else suited
+
+
+def _check_phases(config: TrainConfig, steps_per_epoch: int) -> None:
+    earlier = parse_earlier(config.earlier)
+    for until, _, epochs in earlier:
+        if until > epochs * steps_per_epoch:
+            raise LabError(
+                f"The earlier settings last until step {until:,}, but their epochs end at step "
+                f"{epochs * steps_per_epoch:,}. Use their run's data and batch size, or clear them."
+            )
+    if earlier and earlier[-1].until >= config.epochs * steps_per_epoch:
+        done = earlier[-1].until // steps_per_epoch
+        raise LabError(
+            f"The run was changed at step {earlier[-1].until:,}, when it had done {done:,} of its "
+            f"epochs. Choose more than {done:,} epochs."
+        )
+
+
+def engines_for(config: TrainConfig) -> list[str]:
+    """Those that can run it, starting with the one that auto takes."""
+    return list(OPTIMIZERS[config.optimizer].engines) if config.device == "cpu" else ["torch"]
+
+
+def effective_settings(config: TrainConfig) -> dict[str, Any]:
+    """The resolved settings that have an effect. With the data, they fix the run."""
+    return {name: value for name, value in vars(config).items() if name not in config.ignored}
 
 
 def split_sizes(config: TrainConfig, available: int) -> tuple[int, int]:
@@ -63,9 +101,3 @@ def choose_rows(config: TrainConfig, targets: np.ndarray) -> tuple[np.ndarray, n
     if config.order == "sorted":
         train = train[np.argsort(targets[train], kind="stable")]
     return train, validation
-
-
-def learning_rates(config: TrainConfig, steps: np.ndarray, total_steps: int) -> np.ndarray:
-    if config.schedule == "cosine":
-        return config.lr * (1 + np.cos(np.pi * steps / total_steps)) / 2
-    return np.full(len(steps), config.lr)

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from softmax_core.data.dataset import Dataset
-from softmax_core.engines.samples import Samples
+from softmax_core.engines.samples import Pausing, Samples
 from softmax_core.features.extraction import featured
 from softmax_core.progress import finish
 from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import choose_rows
-from softmax_core.training.run import Snapshot
+from softmax_core.training.run import Row, Snapshot
 
-PROBE_ROWS = 2_000  # enough to tell whether a classifier's loss went up or down
+PROBE_ROWS = 2_000  # enough to score an untrained classifier, which only guesses
 
 
 class Problem:
@@ -37,8 +37,20 @@ class Problem:
 
         # As in the textbook, a classifier's samples are scored as their batches go by.
         self.running_means = bool(dataset.classes) and not config.is_exact
-        stride = math.ceil(len(self.train) / PROBE_ROWS) if self.running_means else 1
+        stride = math.ceil(len(self.train) / PROBE_ROWS) if dataset.classes else 1
         self.probe = samples.only(self.train.rows[::stride])
+        self.train_variance = float(np.var(dataset.train.targets[self.train.rows]))
+        self.test_variance = float(np.var(dataset.test.targets)) if len(dataset.test) else 0.0
+
+    def scoring(self, model: Snapshot, train: Samples | None = None) -> Pausing[Row]:
+        """The model's scores on these training samples, if any, and on the held-out splits."""
+        row = {"epoch": model.epoch}
+        for split, samples in (({"train": train} if train else {}) | self.held_out).items():
+            row |= _named(split, (yield from samples.scoring(model.weight, model.bias)))
+        return row
+
+    def train_scores(self, model: Snapshot) -> Row:
+        return _named("train", self.train.score(model.weight, model.bias))
 
     def uncentred(self, model: Snapshot) -> Snapshot:
         """The model of the target itself."""
@@ -46,3 +58,7 @@ class Problem:
             return model
         weight, bias = model.weight.astype(np.float64), model.bias.astype(np.float64)
         return Snapshot(model.epoch, weight, bias + self._mean)
+
+
+def _named(split: str, scores: Row) -> Row:
+    return {f"{split}_{metric}": value for metric, value in scores.items()}

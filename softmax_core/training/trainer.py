@@ -1,25 +1,33 @@
-"""The one training loop: shuffling, schedule, evaluation and history, above either engine."""
+"""The one training loop: shuffling, the schedule and the points of the curve, above any engine."""
 
+import copy
 import math
 import time
+import warnings
 from dataclasses import replace
 from threading import Event
+from typing import Self
 
 import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset
-from softmax_core.engines.engine import make_engine
+from softmax_core.engines.engine import Engine, Solver, maker
+from softmax_core.engines.samples import Pausing
+from softmax_core.errors import LabError
 from softmax_core.features.extraction import featured
 from softmax_core.model import initial_weight
 from softmax_core.progress import OnProgress, Progress, Work, finish
 from softmax_core.settings import TrainConfig
-from softmax_core.training.plan import learning_rates, resolve
+from softmax_core.training.history import History
+from softmax_core.training.plan import resolve
 from softmax_core.training.problem import Problem
-from softmax_core.training.run import Row, Run, Snapshot, Status
+from softmax_core.training.result import is_sound, make_run
+from softmax_core.training.run import Run, Snapshot, Status, TrainingWarning
+from softmax_core.training.steering import learning_rates, past, phases
 
 SLICE_WORK = 1_200_000_000  # multiply-adds in one call to `advance`: a few hundredths of a second
-SNAPSHOT_BUDGET = 100_000  # numbers kept for all of a run's snapshots, if that allows over ten
+SLICE_SECONDS = 0.03  # the same for a solver, whose steps can pause
 
 
 def train(
@@ -30,7 +38,10 @@ def train(
     stop: Event | None = None,
 ) -> Run:
     """Train at full speed, to the end or until `stop` is set."""
-    return finish(training(dataset, config or TrainConfig(), stop), on_progress)
+    run = finish(training(dataset, config or TrainConfig(), stop), on_progress)
+    if run.unstable:
+        warnings.warn(run.warning, TrainingWarning, stacklevel=2)
+    return run
 
 
 def training(dataset: Dataset, config: TrainConfig, stop: Event | None = None) -> Work[Run]:
@@ -50,159 +61,155 @@ class Trainer:
         self, dataset: Dataset, config: TrainConfig, points: int = 0, rows: np.ndarray | None = None
     ) -> None:
         """`points` asks for about that many points on the curve. Each epoch has at least one."""
-        self.dataset = dataset
+        self.dataset, self.points = dataset, points
         self.config = config = resolve(config, dataset)
         self.problem = problem = Problem(dataset, config, rows)
         self.train = problem.train
+        self.steps_per_epoch = math.ceil(len(self.train) / config.batch_size)
+        self.status: Status = "running"
+        self.steps, self.seconds, self.order = 0, 0.0, self.train.rows
+        self._solving: Pausing[None] | None = None
+        self._result: Run | None = None
 
         self.generator = torch.Generator().manual_seed(config.seed)
         outputs, features = len(dataset.classes) or 1, self.train.inputs.shape[1]
-        weight = initial_weight(outputs, features, self.generator)
-        self.weight = (np.zeros_like(weight) if problem.centred else weight).astype(problem.dtype)
-        self.bias = np.zeros(outputs, problem.dtype)
-        self.engine = make_engine(self.weight, self.bias, self.train, config)
+        weight = initial_weight(outputs, features, self.generator).astype(problem.dtype)
+        if problem.centred or config.is_exact:
+            weight[:] = 0
+        model = Snapshot(0.0, weight, np.zeros(outputs, problem.dtype))
+        point = finish(problem.scoring(model, problem.probe))
+        self.history = History(len(self.train), config.batch_size, model, point)
+        if config.is_exact:
+            self.solver: Solver = maker(config)(outputs, self.train, config)
+        else:
+            self.engine: Engine = maker(config)(weight, model.bias, self.train, config)
+            step_work = 2 * config.batch_size * weight.size + self.engine.step_overhead
+            self.slice_steps = max(1, SLICE_WORK // step_work)
 
-        self.steps_per_epoch = math.ceil(len(self.train) / config.batch_size)
-        self.total_steps = self.steps_per_epoch * config.epochs
-        self.points_per_epoch = min(max(points // config.epochs, 1), self.steps_per_epoch)
-        step_work = 2 * config.batch_size * weight.size + self.engine.step_overhead
-        self.slice_steps = max(1, SLICE_WORK // step_work)
-        n_points = self.points_per_epoch * config.epochs
-        self.points_per_snapshot = math.ceil(n_points / max(10, SNAPSHOT_BUDGET // weight.size))
+    def advance(self, limit: int | None = None) -> None:
+        """Work for a moment: at most `limit` steps, and not past the next point on the curve.
 
-        self.status: Status = "running"
-        self.steps, self.seconds = 0, 0.0
-        self.order = self.train.rows
-        self.sums = np.zeros((self.steps_per_epoch, 2))  # this epoch's loss and number right
-        self.last_point = 0  # the step within this epoch at which the curve ends
-        self.model = self._snapshot()  # the last one with a finite loss
-        self.scores = self._point(self.model, 0)
-        self.epochs: list[Row] = []
-        self.curve, self.snapshots = [self.scores], [self.model]
+        One step of an exact solver can take many calls.
+        """
+        began = time.thread_time()  # not the wall clock, which also counts waiting for a core
+        if self.config.is_exact:
+            self._solve()
+        else:
+            self._descend(min(limit or self.slice_steps, self.slice_steps))
+        self.seconds += time.thread_time() - began
+
+    def _descend(self, limit: int) -> None:
+        start, size = self.steps % self.steps_per_epoch, self.config.batch_size
+        if start == 0 and self.config.order == "shuffled":
+            shuffle = torch.randperm(len(self.train), generator=self.generator)
+            self.order = self.train.rows[shuffle.numpy()]
+        phase = next(each for each in phases(self.config) if each.until > self.steps)
+        next_point = self._next_point(start, phase.epochs)
+        count = min(limit, next_point - start, phase.until - self.steps)
+
+        steps = np.arange(self.steps, self.steps + count)
+        rates = learning_rates(self.config.schedule, phase, steps, self.steps_per_epoch)
+        sums = self.engine.apply(self.order[start * size : (start + count) * size], rates)
+        finite = self.history.add_batches(sums)
+        self.steps += finite
+        if finite < count:
+            self.status = "diverged"
+        elif start + count == next_point:
+            self._record()
+
+    def _next_point(self, start: int, epochs: int) -> int:
+        """The step within this epoch, after `start`, at which the curve gets its next point."""
+        per_epoch = min(max(self.points // epochs, 1), self.steps_per_epoch)
+        point = -(-(start + 1) * per_epoch // self.steps_per_epoch)
+        return self.steps_per_epoch * point // per_epoch
+
+    def _record(self) -> None:
+        """Add a point to the curve and, at the end of an epoch, a row to the history."""
+        history, ends_epoch = self.history, self.steps % self.steps_per_epoch == 0
+        model, point = self.now()
+        if not is_sound(model, point):
+            if ends_epoch:  # only there, so that the number of points cannot change the run
+                self.status = "diverged"
+            return
+        history.add_point(model, point)
+        if ends_epoch:
+            history.end_epoch(history.running_means(0) if self.problem.running_means else {})
+        if self.steps == self.total_steps:
+            self.status = "finished"
+
+    def _solve(self) -> None:
+        self._solving = self._solving or self._solver_step()
+        deadline = time.monotonic() + SLICE_SECONDS
+        for _ in self._solving:
+            if time.monotonic() > deadline:
+                return
+        self._solving = None
+
+    def _solver_step(self) -> Pausing[None]:
+        """It changes nothing before its last pause, so it can be dropped and begun again."""
+        before = np.column_stack(self.history.latest[0][1:])
+        after, converged = yield from self.solver.step(before)
+        model = Snapshot(self.steps + 1.0, after[:, :-1].copy(), after[:, -1].copy())
+        point = yield from self.problem.scoring(model, self.train)
+        self.steps += self.history.add_batches(np.zeros((1, 2)))
+        self.history.add_point(model, point)
+        self.history.end_epoch({})
+        if converged or self.steps == self.total_steps or np.array_equal(before, after):
+            self.status = "finished" if converged else "stopped"
+            self.config = replace(self.config, epochs=self.steps)
+
+    def now(self) -> tuple[Snapshot, dict[str, float]]:
+        """The model at this step, and its point on the curve."""
+        history = self.history
+        if history.batches == history.charted:
+            return history.latest
+        model = Snapshot(self.steps / self.steps_per_epoch, *self.engine.parameters())
+        if not self.problem.running_means:
+            return model, finish(self.problem.scoring(model, self.train))
+        means = history.running_means(history.charted)
+        return model, {"epoch": model.epoch, **means, **finish(self.problem.scoring(model))}
+
+    def stop(self) -> None:
+        if self.status == "running":
+            self.status, self._solving = "stopped", None
+
+    def fork(self, config: TrainConfig | None = None) -> Self:
+        """An independent copy at this step. With a `steered` config, it goes on by that."""
+        twin = copy.copy(self)
+        twin.history, twin._solving = self.history.fork(), None
+        twin.generator = torch.Generator().set_state(self.generator.get_state())
+        if not self.config.is_exact:
+            twin.engine = self.engine.fork()
+        if config and not self.config.is_exact:
+            twin.config = config = resolve(config, self.dataset)
+            steering = {name: getattr(config, name) for name in ("lr", "epochs", "earlier")}
+            same_past = past(config, self.steps) == past(self.config, self.steps)
+            if not same_past or replace(self.config, **steering) != config:
+                raise LabError("Only the learning rate and epochs of the steps to come can change.")
+            if self.status != "diverged":
+                twin.status = "running" if self.steps < twin.total_steps else "finished"
+            twin._result = None
+        return twin
+
+    def result(self, scored: bool = False) -> Run:
+        """The run so far. Asking for it changes nothing about how training goes on.
+
+        If it has ended, or is `scored`, its model is scored on the whole training set.
+        """
+        if self.status == "running":
+            return make_run(self, scored)
+        self._result = self._result or make_run(self, scored=True)
+        return self._result
+
+    @property
+    def total_steps(self) -> int:
+        return self.steps_per_epoch * self.config.epochs
 
     @property
     def progress(self) -> Progress:
         return Progress("Training", self.steps / self.total_steps)
 
-    def advance(self, limit: int | None = None) -> None:
-        """Take a short slice of steps: no more than `limit`, and not past the next point."""
-        began = time.thread_time()  # not the wall clock, which also counts waiting for a core
-        start, size = self.steps % self.steps_per_epoch, self.config.batch_size
-        if start == 0 and self.config.order == "shuffled":
-            shuffle = torch.randperm(len(self.train), generator=self.generator)
-            self.order = self.train.rows[shuffle.numpy()]
-        point = (len(self.curve) - 1) % self.points_per_epoch + 1
-        next_point = self.steps_per_epoch * point // self.points_per_epoch
-        end = min(next_point, start + min(limit or self.slice_steps, self.slice_steps))
-
-        steps = np.arange(self.steps, self.steps + end - start)
-        rates = learning_rates(self.config, steps, self.total_steps)
-        self.sums[start:end] = self.engine.apply(self.order[start * size : end * size], rates)
-        # Both engines must overflow alike, and the kernel sums in float64.
-        overflowed = np.flatnonzero(~(self.sums[start:end, 0] <= np.finfo(np.float32).max))
-        if len(overflowed):
-            self.steps += int(overflowed[0])
-            self._diverge(start + int(overflowed[0]))
-        else:
-            self.steps += end - start
-            if end == next_point:
-                self._record(end)
-        self.seconds += time.thread_time() - began
-
-    def stop(self) -> None:
-        if self.status == "running":
-            self.status = "stopped"
-
-    def result(self) -> Run:
-        """The run so far. Asking for it changes nothing about how training goes on."""
-        curve, scores, model = list(self.curve), self.scores, self.model
-        end = self.steps % self.steps_per_epoch
-        if end > self.last_point and self.status != "diverged":
-            tip = self._point(now := self._snapshot(), end)
-            if _is_finite(tip):
-                curve, scores, model = [*curve, tip], tip, now
-        snapshots = [*(each for each in self.snapshots if each is not model), model]
-        return Run(
-            data=self.dataset.name,
-            title=self.dataset.title,
-            fingerprint=self.dataset.fingerprint,
-            preparation=self.dataset.preparation,
-            encoder=self.dataset.encoder,
-            features=self.problem.features,
-            classes=self.dataset.classes,
-            config=self.config,
-            n_train=len(self.train),
-            n_test=len(self.dataset.test),
-            status=self.status,
-            unstable=self.status != "running" and self._ended_worse(model),
-            steps=self.steps,
-            total_steps=self.total_steps,
-            seconds=self.seconds,
-            test_variance=float(np.var(self.dataset.test.targets)) if len(self.dataset.test) else 0,
-            epochs=tuple(self.epochs),
-            curve=tuple(curve),
-            scores=scores,
-            snapshots=tuple(map(self.problem.uncentred, snapshots)),
-        )
-
-    def _record(self, end: int) -> None:
-        """Add a point to the curve and, at the end of an epoch, a row to the history."""
-        point = self._point(now := self._snapshot(), end)
-        if not _is_finite(point):
-            self._diverge(end)
-            return
-        if len(self.curve) % self.points_per_snapshot == 0:
-            self.snapshots.append(now)
-        self.curve.append(point)
-        self.model, self.scores, self.last_point = now, point, end % self.steps_per_epoch
-        if end == self.steps_per_epoch:
-            whole = _named("train", self._batch_means(0, end)) if self.problem.running_means else {}
-            self.epochs.append({**point, **whole, "epoch": len(self.epochs) + 1})
-        if self.engine.converged:
-            self.total_steps, self.config = self.steps, replace(self.config, epochs=self.steps)
-        if self.steps == self.total_steps:
-            cut_off = self.config.is_exact and not self.engine.converged
-            self.status = "stopped" if cut_off else "finished"
-
-    def _diverge(self, end: int) -> None:
-        """End here. The last finite batches go on the curve, so that it shows the climb."""
-        self.status = "diverged"
-        if end > self.last_point:
-            climb = _named("train", self._batch_means(self.last_point, end))
-            self.curve.append({"epoch": self.steps / self.steps_per_epoch, **climb})
-
-    def _snapshot(self) -> Snapshot:
-        return Snapshot(self.steps / self.steps_per_epoch, self.weight.copy(), self.bias.copy())
-
-    def _point(self, model: Snapshot, end: int) -> Row:
-        """The point on the curve for this model, `end` steps into an epoch."""
-        if end and self.problem.running_means:
-            train = self._batch_means(self.last_point, end)
-        else:
-            train = self.problem.probe.score(model.weight, model.bias)
-        row = {"epoch": model.epoch, **_named("train", train)}
-        for name, samples in self.problem.held_out.items():
-            row |= _named(name, samples.score(model.weight, model.bias))
-        return row
-
-    def _batch_means(self, start: int, end: int) -> Row:
-        """Means over the samples, not over the batches: the last batch may be short."""
-        size = self.config.batch_size
-        count = min(end * size, len(self.train)) - start * size
-        loss, accuracy = (self.sums[start:end].sum(axis=0) / count).tolist()
-        return {"loss": loss, "accuracy": accuracy} if self.dataset.classes else {"loss": loss}
-
-    def _ended_worse(self, model: Snapshot) -> bool:
-        """By the final model, or by the last whole epoch: a jumpy loss can dip at the very end."""
-        ceiling = 1.01 * self.curve[0]["train_loss"]  # the margin is for a run that hardly moves
-        final = self.problem.probe.score(model.weight, model.bias)["loss"]
-        last_epoch = self.epochs[-1]["train_loss"] if self.epochs else 0
-        return self.status == "diverged" or not max(final, last_epoch) <= ceiling
-
-
-def _named(split: str, scores: Row) -> Row:
-    return {f"{split}_{metric}": value for metric, value in scores.items()}
-
-
-def _is_finite(row: Row) -> bool:
-    return all(map(math.isfinite, row.values()))
+    @property
+    def scores(self) -> dict[str, float]:
+        """The latest point on the curve."""
+        return self.history.curve[-1]

@@ -24,6 +24,7 @@ def test_new_settings_leave_old_files_whole_and_their_ids_unchanged(monkeypatch)
     old_id = before.id
     for name in ("nesterov", "smoothing"):
         monkeypatch.setitem(settings.SETTINGS, name, declared(Extended)[name])
+        monkeypatch.setitem(settings.DEFAULTS, name, SETTINGS[name].default)
     monkeypatch.setattr(model_file, "TrainConfig", Extended)
     after = load_model(STORED / "table.safetensors")
     assert (after.id, after.config.nesterov, after.config.smoothing) == (old_id, False, 0)

@@ -1,26 +1,80 @@
-"""Linear regression solved outright, in float64."""
+"""Linear regression solved outright, in float64.
+
+The textbook's normal equations square the condition number, so this projects onto orthonormal
+bases instead. They are built a block of columns at a time, so that the work can pause.
+"""
 
 import numpy as np
+from numpy import ndarray
+
+from softmax_core.engines.samples import Pausing, Samples
+from softmax_core.progress import finish
+
+BLOCK_WORK = 200_000_000  # rows × columns² in one SVD: about a tenth of a second
+MAX_BLOCK = 256  # columns
 
 
-def least_squares(x: np.ndarray, y: np.ndarray, weight_decay: float = 0.0) -> np.ndarray:
+def least_squares(x: ndarray, y: ndarray, weight_decay: float = 0.0) -> ndarray:
     """The weights, then the bias, that minimise mean((x·w + b − y)²) + weight_decay / 2 · |w|².
 
-    The textbook's normal equations square the condition number, so this uses an SVD instead.
     Where columns repeat each other, it shares the weight between them.
     """
-    n, features = x.shape
-    norms = np.linalg.norm(x, axis=0)  # measured before centring, as the rounding errors were
-    norms[norms == 0] = 1
-    mean = x.mean(axis=0)
-    mean += (x - mean).mean(axis=0)  # a long sum drifts, and the drift would pass for a signal
-    design, target = x - mean, y - y.mean()
-    if weight_decay:  # a penalty is the same as extra rows that ask each weight to be zero
-        design = np.vstack([design, np.sqrt(n * weight_decay / 2) * np.eye(features)])
-        target = np.concatenate([target, np.zeros(features)])
-        norms = np.hypot(norms, np.sqrt(n * weight_decay / 2))
-    design /= norms
-    left, singular_values, right = np.linalg.svd(design, full_matrices=False)
-    kept = singular_values > 100 * np.finfo(float).eps * np.sqrt(features)  # the rest is rounding
-    weights = right[kept].T @ ((target @ left)[kept] / singular_values[kept]) / norms
-    return np.append(weights, y.mean() - mean @ weights)
+    return finish(_solve(Samples(x, y, np.arange(len(y))), weight_decay))
+
+
+class LeastSquares:
+    def __init__(self, samples: Samples, weight_decay: float) -> None:
+        self.samples, self.weight_decay = samples, weight_decay
+
+    def step(self, parameters: ndarray) -> Pausing[tuple[ndarray, bool]]:
+        return (yield from _solve(self.samples, self.weight_decay))[np.newaxis], True
+
+
+def _solve(samples: Samples, weight_decay: float) -> Pausing[ndarray]:
+    n, features = len(samples), samples.inputs.shape[1]
+    # A penalty is the same as extra rows that ask each weight to be zero.
+    extra, penalty = features if weight_decay else 0, np.sqrt(n * weight_decay / 2)
+    width = int(np.clip(np.sqrt(BLOCK_WORK / (n + extra)), 4, MAX_BLOCK))
+    rounding = 100 * np.finfo(float).eps * np.sqrt(features)
+
+    blocks, means, norms = [], np.zeros(features), np.zeros(features)
+    columns: list[ndarray] = []  # a basis for all that the features can predict
+    for start in range(0, features, width):
+        part = slice(start, start + width)
+        x = samples.floats(samples.rows, part)
+        norm = np.linalg.norm(x, axis=0)  # measured before centring, as the rounding errors were
+        norms[part] = np.hypot(np.where(norm > 0, norm, 1), penalty)
+        means[part] = x.mean(axis=0)
+        means[part] += (x - means[part]).mean(axis=0)  # a long sum's drift would pass for a signal
+        penalties = penalty * np.eye(extra, x.shape[1], -start)
+        blocks.append(np.vstack([x - means[part], penalties]) / norms[part])
+        columns.append((yield from _new_directions(blocks[-1], columns, rounding)))
+
+    # Along each of those directions, the predictions must equal the target. Each block of these
+    # equations is met by a move that the earlier ones cannot see, which gives the smallest weights.
+    y = samples.targets[samples.rows]
+    target, weights = np.append(y - y.mean(), np.zeros(extra)), np.zeros(features)
+    moves: list[ndarray] = []
+    for directions in columns:
+        pieces = []
+        for block in blocks:
+            pieces.append(directions.T @ block)
+            yield
+        equations = np.hstack(pieces)
+        moves.append((yield from _new_directions(equations.T, moves, 0)))
+        unmet = target @ directions - equations @ weights
+        weights += moves[-1] @ np.linalg.solve(equations @ moves[-1], unmet)
+    weights /= norms
+    return np.append(weights, y.mean() - means @ weights)
+
+
+def _new_directions(block: ndarray, basis: list[ndarray], rounding: float) -> Pausing[ndarray]:
+    """Orthonormal columns for what `block` adds to the basis, by block Gram–Schmidt and an SVD."""
+    for _ in range(2 if basis else 1):  # the second round removes the first one's rounding errors
+        for earlier in basis:
+            block = block - earlier @ (earlier.T @ block)
+            yield
+        left, singular_values, _ = np.linalg.svd(block, full_matrices=False)
+        block = left[:, singular_values >= rounding]
+        yield
+    return block

@@ -3,9 +3,10 @@
 There are no bounds checks: `Dataset` vouches for the shapes and the labels.
 """
 
+import copy
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba import njit
@@ -101,10 +102,8 @@ def _padded(rows: int, features: int, weight: Any = 0, bias: Any = 0) -> ndarray
 
 
 class FusedEngine:
-    converged = False
-
     def __init__(self, weight: ndarray, bias: ndarray, samples: Samples, config: TrainConfig):
-        self.weight, self.bias, self.samples, self.config = weight, bias, samples, config
+        self.samples, self.config = samples, config
         outputs, features = weight.shape
         self.w = w = _padded(outputs, features, weight, bias)
         w[:] = np.vstack([w[1:] - w[0], w.mean(axis=0)])  # one output is its own mean
@@ -113,19 +112,27 @@ class FusedEngine:
         self.step_overhead = 10 * w.size
 
     def apply(self, rows: ndarray, rates: ndarray) -> ndarray:
-        (outputs, features), size = self.weight.shape, self.config.batch_size
+        outputs, size = len(self.w), self.config.batch_size
         halved = size >= 3 * TILE and size * self.w.size > WORTH_HALVING
         first_half = -(-size // (2 * BLOCK)) * BLOCK if halved else size
         data = Data(self.samples.inputs, float32(self.samples.scale), rows, self.samples.targets)
         sgd = Sgd(rates.astype(float32), float32(self.config.momentum), self.decay)
         out = np.zeros((max(1, outputs - 1), TILE), float32)
-        sums = _launch(data, sgd, (size, first_half), self.w, self.gradients, out)
-        with np.errstate(all="ignore"):  # an overflow is the trainer's to report
-            differences, mean = self.w[:-1], self.w[-1]
-            first = mean - differences.sum(axis=0) / outputs
-            w = np.vstack([first, differences + first])
-        self.weight[:], self.bias[:] = w[:, :features], w[:, features]
-        return sums
+        return _launch(data, sgd, (size, first_half), self.w, self.gradients, out)
+
+    @np.errstate(all="ignore")  # an overflow is the trainer's to report
+    def parameters(self) -> tuple[ndarray, ndarray]:
+        differences, mean, features = self.w[:-1], self.w[-1], self.samples.inputs.shape[1]
+        first = mean - differences.sum(axis=0) / len(self.w)
+        w = np.vstack([first, differences + first])
+        return w[:, :features].copy(), w[:, features].copy()
+
+    def fork(self) -> Self:
+        twin, (outputs, width) = copy.copy(self), self.w.shape
+        twin.w = _padded(outputs, width - 1)
+        twin.gradients = _padded(3 * outputs, width - 1).reshape(3, outputs, width)
+        twin.w[:], twin.gradients[:] = self.w, self.gradients
+        return twin
 
 
 def layer_outputs(samples: Samples, weight: ndarray, bias: ndarray) -> ndarray:

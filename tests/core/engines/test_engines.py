@@ -44,8 +44,8 @@ def test_engines_agree_step_by_step(n, features, classes, pixels, config):
     for _ in range(min(fused.total_steps, 12)):
         fused.advance(1)
         plain.advance(1)
-        np.testing.assert_allclose(fused.weight, plain.weight, rtol=1e-4, atol=1e-5)
-        np.testing.assert_allclose(fused.bias, plain.bias, rtol=1e-4, atol=1e-5)
+        for ours, theirs in zip(fused.engine.parameters(), plain.engine.parameters(), strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
         assert fused.result().scores == pytest.approx(plain.result().scores, rel=1e-4, abs=1e-5)
 
 

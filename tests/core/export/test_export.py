@@ -43,8 +43,9 @@ def execute(tmp_path, monkeypatch, capsys):
         np.testing.assert_allclose(layer.weight.detach(), run.weight, atol=tolerance)
 
         lines = capsys.readouterr().out.splitlines()
-        *epochs, test = ([*map(float, re.findall(r"\d+\.\d+", line))] for line in lines)
+        *epochs, final, test = ([*map(float, re.findall(r"\d+\.\d+", line))] for line in lines)
         assert test == pytest.approx([run.test["loss"], run.test["accuracy"]], abs=1e-3)
+        assert final == pytest.approx([run.train["loss"], run.train["accuracy"]], abs=1e-3)
         for printed, row in zip(epochs, run.epochs, strict=False):
             assert printed == pytest.approx([row["train_loss"], row["train_accuracy"]], abs=1e-3)
 
@@ -63,8 +64,10 @@ def cells(content, **dialect):
         {"optimizer": "adam", "lr": 0.001, "weight_decay": 0.001, "order": "fixed"},
         {"train_fraction": 0.3, "validation_fraction": 0.1, "batch_size": 100, "lr": 0.03},
         {"train_fraction": 0.1, "order": "sorted", "lr": 0.01, "batch_size": 50},
+        {"earlier": "10:0.05:1,20:0.01:5", "momentum": 0.5},
+        {"earlier": "32:0.05:1,40:0.02:5", "schedule": "cosine"},
     ],
-    ids=["default", "momentum", "adam", "subset", "sorted"],
+    ids=["default", "momentum", "adam", "subset", "sorted", "steered", "steered cosine"],
 )
 def test_the_script_repeats_the_run(sample, execute, settings):
     execute(train(sample, TrainConfig(epochs=2, **settings)))

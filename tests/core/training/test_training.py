@@ -93,7 +93,7 @@ def test_a_stopped_run_keeps_the_model_of_its_last_step():
     trainer.stop()
     run = trainer.result()
     assert (run.status, run.steps, run.scores["epoch"], len(run.history)) == ("stopped", 3, 0.25, 0)
-    np.testing.assert_array_equal(run.weight, trainer.weight)
+    np.testing.assert_array_equal(run.weight, trainer.engine.parameters()[0])
 
 
 @pytest.mark.parametrize("engine", ["fused", "torch"])
@@ -121,7 +121,7 @@ def test_one_wild_step_is_unstable_too(sample):
 def test_snapshots_are_bounded_and_span_the_run(sample):
     run = train(sample, TrainConfig(epochs=100, train_fraction=0.02))
     epochs = [snapshot.epoch for snapshot in run.snapshots]
-    assert len(epochs) <= 14 and epochs == sorted(set(epochs))
+    assert len(epochs) <= 32 and epochs == sorted(set(epochs))
     assert (epochs[0], epochs[-1]) == (0, 100)
 
 
