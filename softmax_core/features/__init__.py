@@ -14,9 +14,10 @@ class FeatureKind(NamedTuple):
     defaults: dict[str, Any]  # settings that suit these features; none was chosen on the test set
     images_per_slice: int  # a few hundredths of a second of extraction
     stress_samples: int  # a stress test extracts afresh at every level, so slow kinds get fewer
-    grid: tuple[int, int]  # the weights are pictured on this grid, pooled if there are more
+    grid: tuple[int, int]  # the weights are pictured on this grid
     region: str  # what a grid square is in the image; "" if features have no place in it
     legend: str  # how to read that picture
+    pooled: bool = False  # a grid square has many weights, so the picture shows only their size
     in_colour: bool = False  # takes the colour photo, where there is one, and not the grey 28×28
     photo_advice: str = ""  # why to choose it for photos
 
@@ -39,6 +40,7 @@ FEATURE_KINDS = {
         grid=(7, 7),
         region="pooled cell",
         legend="the bluer a pooled cell, the more its filters count, for or against.",
+        pooled=True,
     ),
     "resnet18": FeatureKind(
         module="resnet",

@@ -1,8 +1,7 @@
 """Images to features. It is done once for each data set, so that later runs start at once."""
 
-import threading
-import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,9 @@ import torch
 
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.features import feature_kind
+from softmax_core.features.cache import CACHE
 from softmax_core.features.feature_map import FeatureMap, implementation
-from softmax_core.progress import Progress, Work, once, remember
-
-MAX_CACHED_BYTES = 2_000_000_000  # over all data sets: the oldest are dropped to make room
-
-_cached: weakref.WeakKeyDictionary[Dataset, int] = weakref.WeakKeyDictionary()
-_cached_lock = threading.Lock()
+from softmax_core.progress import Progress, Work, once
 
 
 class Featured(NamedTuple):
@@ -41,11 +36,15 @@ def features_of(dataset: Dataset, part: str, features: FeatureMap | None) -> Wor
     if features is None:
         return split
 
-    def work() -> Work[Split]:
-        _make_room(dataset, 4 * len(split) * features.module.size)
-        return transform(split, features, f"Extracting {features.name} from the {part} images")
+    task = f"Extracting {features.name} from the {part} images"
+    module, size = features.module, features.module.size
+    work = partial(extract, split, features.name, module, size, task)
+    rows = yield from CACHE.get(dataset, _key(features, part), 4 * len(split) * size, work)
+    return Split(rows, split.targets)
 
-    return (yield from once(dataset.cache, ("features", features.id, part), work))
+
+def _key(features: FeatureMap, part: str) -> tuple:
+    return "features", features.id, part
 
 
 def transform(split: Split, features: FeatureMap | None, task: str) -> Work[Split]:
@@ -79,15 +78,10 @@ def _fit(dataset: Dataset, name: str) -> Work[FeatureMap]:
     module, rows = yield from implementation(name).fit(dataset.train)
     features = FeatureMap(name, {key: each.numpy() for key, each in module.state_dict().items()})
     if rows is not None:
-        key = ("features", features.id, "train")
-        remember(dataset.cache, key, Split(rows, dataset.train.targets))
+
+        def at_hand() -> Work[np.ndarray]:
+            yield Progress(f"Extracting {name} from the train images", 1.0)
+            return rows
+
+        yield from CACHE.get(dataset, _key(features, "train"), rows.nbytes, at_hand)
     return features
-
-
-def _make_room(dataset: Dataset, size: int) -> None:
-    with _cached_lock:
-        _cached[dataset] = _cached.pop(dataset, 0) + size
-        for other in list(_cached)[:-1]:
-            if sum(_cached.values()) > MAX_CACHED_BYTES:
-                other.cache.clear()
-                del _cached[other]

@@ -1,6 +1,7 @@
 """Features are extracted once, can be cancelled, and are worth it."""
 
-import weakref
+import gc
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from softmax_core import LabError, TrainConfig, train
 from softmax_core.features import extraction
+from softmax_core.features.cache import FeatureCache
 from softmax_core.features.extraction import featured
 from softmax_core.progress import Progress, finish, once
 from softmax_core.settings import PRESETS
@@ -67,13 +69,41 @@ def test_cancelling_an_extraction_changes_no_feature(sample):
     np.testing.assert_equal(resumed.train.inputs, straight.train.inputs)
 
 
-def test_the_oldest_features_make_room_for_new_ones(sample, monkeypatch):
-    monkeypatch.setattr(extraction, "_cached", weakref.WeakKeyDictionary())
-    monkeypatch.setattr(extraction, "MAX_CACHED_BYTES", 2_000_000)  # each set takes 750,000
-    sets = [few_images(sample, 20) for _ in range(3)]
-    for data in sets:
-        finish(featured(data, "patches"))
-    assert [bool(data.cache) for data in sets] == [False, True, True]
+@pytest.fixture
+def cache(monkeypatch):
+    """Room for two data sets of 20 + 20 images, which take 752,640 bytes each."""
+    monkeypatch.setattr(extraction, "CACHE", cache := FeatureCache(1_600_000))
+    return cache
+
+
+def extractions(data):
+    return sum(step.task.startswith("Extracting") for step in featured(data, "patches"))
+
+
+def test_the_least_recently_used_features_make_room_for_new_ones(sample, cache):
+    a, b, c = (few_images(sample, 20) for _ in range(3))
+    assert [extractions(data) for data in (a, b, a, c, a, b)] == [2, 2, 0, 2, 0, 2]
+    assert cache.nbytes == 2 * 40 * 4704 * 4
+    cache.max_bytes = 0
+    cache.evict()
+    assert cache.nbytes == 0
+
+
+def test_two_extractions_that_each_exceed_the_budget_both_finish_at_the_first_go(sample, cache):
+    sets = [few_images(sample, 600) for _ in range(2)]
+    steps = list(itertools.islice(zip(*(featured(d, "patches") for d in sets), strict=True), 2000))
+    for tasks in zip(*steps, strict=True):
+        assert sum(step.task.startswith("Extracting") for step in tasks) == 6
+
+
+def test_features_in_use_are_found_again_and_go_with_their_data_set(sample, cache):
+    cache.max_bytes, data = 0, few_images(sample, 20)
+    held = finish(featured(data, "patches"))
+    cache.evict()
+    assert extractions(data) == 0 and cache.nbytes == held.train.inputs.nbytes * 2
+    del held, data
+    gc.collect()
+    assert cache.nbytes == 0
 
 
 def test_an_unknown_name_is_refused(sample):
