@@ -20,6 +20,7 @@ st.title("How softmax works", anchor=False)
 choices = UrlState("lesson", {"step": Setting("Step", 1, "The part to read.", (1, len(STEPS)))})
 with st.container():
     choices.publish()
+    animals.choices().publish()
     choices.tabs("step", {n: f"{n} · {name}" for n, (name, _) in STEPS.items()})
 step = choices["step"]
 with st.container(key=f"step-{step}"):

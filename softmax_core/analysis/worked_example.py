@@ -1,6 +1,6 @@
 """Softmax on one sample, with every number along the way kept for showing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -30,12 +30,22 @@ class Example:
         return from_scratch.softmax(self.logits / self.temperature)
 
     @property
+    def likeliest(self) -> list[int]:
+        """More than one class, if they tie."""
+        return np.flatnonzero(self.logits > self.logits.max() - 1e-9).tolist()
+
+    @property
+    def _batch(self) -> tuple[np.ndarray, np.ndarray]:
+        """The logits and the label, as a batch of one."""
+        return self.logits[np.newaxis] / self.temperature, np.array([self.true])
+
+    @property
     def one_hot(self) -> np.ndarray:
         return np.eye(len(self.bias))[self.true]
 
     @property
     def cross_entropy(self) -> float:
-        return 0.0 - float(from_scratch.log_softmax(self.logits / self.temperature)[self.true])
+        return abs(from_scratch.cross_entropy(*self._batch))  # a sure answer gives −0.0
 
     @property
     def squared_error(self) -> float:
@@ -44,13 +54,16 @@ class Example:
     @property
     def gradient(self) -> np.ndarray:
         """Of the cross-entropy, with respect to the logits."""
-        return (self.probabilities - self.one_hot) / self.temperature
+        return from_scratch.logit_gradient(*self._batch)[0] / self.temperature
 
     @property
     def squared_error_gradient(self) -> np.ndarray:
         """It has a factor p, so it fades just when the model is sure and wrong."""
         p, error = self.probabilities, self.probabilities - self.one_hot
         return 2 * p * (error - error @ p) / self.temperature
+
+    def same_as(self, other: "Example") -> bool:
+        return all(map(np.array_equal, astuple(self), astuple(other)))
 
     def stepped(self, lr: float) -> "Example":
         weight = self.weight - lr * np.outer(self.gradient, self.x)

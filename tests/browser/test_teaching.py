@@ -52,6 +52,13 @@ def test_the_animal_steps_answer_to_their_controls(app, visit):
     before, after = map(float, re.findall(r"\d+\.\d+", sentence))
     assert after < before
 
+    table = page.locator(".st-key-gradient")
+    shown = table.inner_text()
+    expect(page).to_have_url(re.compile("hen-fur="))
+    page.reload()
+    expect(table).to_have_text(shown, use_inner_text=True)
+    expect(page.get_by_role("slider", name="Size")).to_have_value("1")
+
     button(page, "Next: Overflow").click()
     expect(page.get_by_text("Overflow: the total")).to_be_visible()
     page.get_by_role("slider", name="Add to every logit").press("Home")

@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from softmax_core.analysis.worked_example import FLOAT32_LIMIT, float32_softmax
+from softmax_core.from_scratch import softmax
 from softmax_ui.text import number
 from softmax_ui.views.softmax import animals
 from softmax_ui.widgets import browser, markup
@@ -21,9 +22,9 @@ def show() -> None:
         f"$e^{{{FLOAT32_LIMIT:.1f}}}$. So real code subtracts the largest logit first, and the "
         "largest exponential is then exactly 1. Both tables are really computed in float32."
     )
-    help = "Slide either way until the naive version breaks."
-    shift = st.slider("Add to every logit", -150, 150, 90, help=help, key="shift", **animals.KEEP)
-    logits = animals.current().logits + shift
+    choices = animals.choices()
+    choices.widget(st.slider, "shift", min_value=-150, max_value=150)
+    logits = animals.current().logits + choices["shift"]
     for place, (name, formula) in zip(st.columns(2, gap="large"), FORMULAS.items(), strict=True):
         exponents, exponentials, p = float32_softmax(logits, stable=name == "Stable")
         with place:
@@ -31,18 +32,26 @@ def show() -> None:
             st.latex(formula)
             columns: dict = {
                 "Animal": animals.ANIMALS,
-                "Exponent": map(number, exponents),
+                "Exponent": (f"{o:z.3f}" for o in exponents),
                 "Exponential": map(number, exponentials),
                 "Probability": (number(v) if np.isnan(v) else markup.share(v) for v in p),
             }
             browser.view(name, markup.table(columns))
-            if abs(p.sum() - 1) < 1e-3:
-                st.success("The probabilities add up to 1.", icon=":material/check:")
-            elif exponentials.any():
-                message = "Overflow: the total is ∞, and ∞ ÷ ∞ is NaN, not a number."
+            if message := fault(exponentials, p, softmax(logits)):
                 st.error(message, icon=":material/close:")
             else:
-                message = (
-                    "Underflow: every exponential rounds to 0, and 0 ÷ 0 is NaN, not a number."
-                )
-                st.error(message, icon=":material/close:")
+                st.success("The probabilities are right, and add up to 1.", icon=":material/check:")
+
+
+def fault(exponentials: np.ndarray, p: np.ndarray, exact: np.ndarray) -> str:
+    """What went wrong in float32, judged by the `exact` probabilities, or nothing."""
+    if np.isinf(exponentials).any():
+        return "Overflow: the total is ∞, and ∞ ÷ ∞ is NaN, not a number."
+    if not exponentials.any():
+        return "Underflow: every exponential rounds to 0, and 0 ÷ 0 is NaN, not a number."
+    if not p.any():
+        return "Overflow: each exponential fits, but their total is ∞, so every probability is 0."
+    shown, right = (", ".join(f"{each:.1%}" for each in values) for values in (p, exact))
+    if shown != right and np.abs(p - exact).max() > 1e-5:
+        return f"Underflow: numbers this small lose digits. The probabilities should be {right}."
+    return ""

@@ -5,12 +5,12 @@ import inspect
 import streamlit as st
 
 MODEL = """
-**`Flatten`** lays a 28×28 image out as one row of 784 numbers. The model never learns which pixels
-were neighbours.
+**`features`** is `nn.Flatten` for pixels: it lays a 28×28 image out as one row of 784 numbers. The
+model never learns which pixels were neighbours.
 
-**`Linear`** holds $W$ and $b$, and computes the logits $o = Wx + b$.
+**`linear`** holds $W$ and $b$, and computes the logits $o = Wx + b$.
 
-**The initialisation** draws small random weights and sets the biases to zero. Every logit then
+**`initial_weight`** draws small random weights, and the biases start at zero. Every logit then
 starts near 0, so every class starts about equally likely.
 """
 STEP = r"""
@@ -27,13 +27,16 @@ $(p - y)\,x^\top$, averaged over the batch.
 
 def show() -> None:
     from softmax_core.engines.torch import loss_of, train_step
-    from softmax_core.model import LinearModel
+    from softmax_core.model import LinearModel, initial_weight
 
     st.markdown(
         "This is the code that runs when you choose the **torch** engine under Advanced on the "
         "Train page. The default engine is a faster twin, which tests hold to the same answers."
     )
-    parts: list[tuple[list, str]] = [([LinearModel], MODEL), ([loss_of, train_step], STEP)]
+    parts: list[tuple[list, str]] = [
+        ([LinearModel, initial_weight], MODEL),
+        ([loss_of, train_step], STEP),
+    ]
     for things, explanation in parts:
         code, words = st.columns([2, 1], gap="medium")
         code.code("\n\n".join(map(inspect.getsource, things)), language="python")
