@@ -44,8 +44,9 @@ def weight_maps(weights: np.ndarray, features: str) -> np.ndarray:
 
     Where a grid square has a weight for each of many filters, it shows their root mean square.
     """
-    maps = weights.reshape(len(weights), -1, *feature_kind(features).grid)
-    return maps[:, 0] if maps.shape[1] == 1 else np.sqrt(np.square(maps, dtype=float).mean(axis=1))
+    kind = feature_kind(features)
+    maps = weights.reshape(len(weights), -1, *kind.grid)
+    return np.sqrt(np.square(maps, dtype=float).mean(axis=1)) if kind.pooled else maps[:, 0]
 
 
 def nearest(inputs: np.ndarray, rows: np.ndarray, sample: np.ndarray, most: int) -> np.ndarray:

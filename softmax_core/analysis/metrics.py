@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softmax_core.analysis.predictions import Predictions
+from softmax_core.analysis.ranking import largest
 from softmax_core.data.dataset import Dataset
 
 
@@ -22,11 +23,10 @@ def class_scores(confusion: np.ndarray) -> ClassScores:
     return ClassScores(precision, recall, 2 * right / np.maximum(true + predicted, 1), true)
 
 
-def most_confused(confusion: np.ndarray, most: int) -> list[tuple[int, int, int]]:
+def most_confused(mistakes: np.ndarray, most: int) -> list[tuple[int, int, int]]:
     """(true class, predicted class, count), commonest first."""
-    mistakes = confusion - np.diag(np.diag(confusion))
-    cells = np.argsort(-mistakes, axis=None, kind="stable")[:most]
-    found = [(*divmod(int(cell), len(confusion)), int(mistakes.flat[cell])) for cell in cells]
+    cells = largest(mistakes, most)
+    found = [(*divmod(int(cell), len(mistakes)), int(mistakes.flat[cell])) for cell in cells]
     return [each for each in found if each[2]]
 
 
@@ -52,11 +52,18 @@ def reliability(predictions: Predictions, bins: int = 10) -> Reliability:
     return Reliability(confidence[used] / count[used], right[used] / count[used], count[used])
 
 
-def above_threshold(predictions: Predictions, threshold: float) -> tuple[float, float]:
-    """If the model answers only when this sure: the share answered, and the accuracy on those."""
-    answered = predictions.confidence >= threshold
-    accuracy = predictions.correct[answered].mean() if answered.any() else np.nan
-    return float(answered.mean()), float(accuracy)
+def above_thresholds(predictions: Predictions, thresholds: np.ndarray) -> tuple[np.ndarray, ...]:
+    """If the model answers only when this sure: the share answered, and the accuracy on those.
+
+    The thresholds must be in rising order. Where nothing is answered, the accuracy is NaN.
+    """
+    passed = np.searchsorted(thresholds, predictions.confidence, side="right")
+
+    def at_least(weights: np.ndarray | None) -> np.ndarray:
+        return np.cumsum(np.bincount(passed, weights, len(thresholds) + 1)[::-1])[::-1][1:]
+
+    answered, right = at_least(None), at_least(predictions.correct)
+    return answered / len(passed), right / np.where(answered, answered, np.nan)
 
 
 def baseline(dataset: Dataset) -> dict[str, float] | None:

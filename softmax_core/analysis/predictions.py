@@ -1,35 +1,40 @@
 """What a classifier says about each sample, and ways to look through that."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.from_scratch import softmax
-from softmax_core.progress import Work
+from softmax_core.progress import Progress, Work
 from softmax_core.training.run import Run
 
 OUTCOMES = ("all", "misclassified", "correct")
 ORDERS = ("index", "most-confident", "least-sure")
+CHUNK = 1_000_000  # logits or inputs held at once
 
 
-@dataclass(frozen=True, eq=False)
 class Predictions:
-    logits: np.ndarray  # (N, classes)
-    true: np.ndarray  # (N,)
+    """A few numbers for each sample. All the logits, rows × classes, might not fit in memory."""
 
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        return softmax(self.logits.astype(np.float64))
+    def __init__(self, true: np.ndarray, classes: Any) -> None:
+        if true.ndim == 2:  # the earlier call, with logits and labels
+            self.logits, self.probabilities = true, softmax(true.astype(np.float64))
+            true, classes = classes, true.shape[1]
+        self.true, self.classes = true.astype(np.intp), classes
+        self.predicted = np.zeros(len(true), np.intp)
+        self.confidence = np.zeros(len(true))  # the probability of the predicted class
+        self.true_probability = np.zeros(len(true))
+        if hasattr(self, "logits"):
+            self.record(np.arange(len(true)), self.logits)
 
-    @cached_property
-    def predicted(self) -> np.ndarray:
-        return self.logits.argmax(axis=1)
-
-    @cached_property
-    def confidence(self) -> np.ndarray:
-        return self.probabilities.max(axis=1)
+    def record(self, rows: np.ndarray, logits: np.ndarray) -> None:
+        p, each = softmax(logits.astype(np.float64)), np.arange(len(rows))
+        self.predicted[rows] = predicted = logits.argmax(axis=1)
+        self.confidence[rows] = p[each, predicted]
+        self.true_probability[rows] = p[each, self.true[rows]]
 
     @cached_property
     def correct(self) -> np.ndarray:
@@ -38,9 +43,13 @@ class Predictions:
     @cached_property
     def confusion(self) -> np.ndarray:
         """Counts, with a row for each true class and a column for each predicted class."""
-        classes = self.logits.shape[1]
-        cells = self.true * classes + self.predicted
-        return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+        cells = self.true * self.classes + self.predicted
+        return np.bincount(cells, minlength=self.classes**2).reshape(self.classes, -1)
+
+    @cached_property
+    def mistakes(self) -> np.ndarray:
+        """The confusion matrix without its diagonal."""
+        return self.confusion - np.diag(np.diag(self.confusion))
 
     def matching(
         self, outcome: str = "all", true: int | None = None, predicted: int | None = None
@@ -63,6 +72,40 @@ class Predictions:
         return rows[np.argsort(sign * self.confidence[rows], kind="stable")]
 
 
+def logits_of(run: Run, seen: Split, rows: np.ndarray) -> np.ndarray:
+    """(rows, classes), for a few rows of a split as the run's layer sees it."""
+    from softmax_core.engines.samples import outputs_for
+
+    return outputs_for(Split(seen.inputs[rows], seen.targets[rows]), run.weight, run.bias)
+
+
+def probabilities_of(run: Run, seen: Split, row: int) -> np.ndarray:
+    return softmax(logits_of(run, seen, np.array([row]))[0].astype(np.float64))
+
+
+def classify(
+    seen: Split, parts: Iterable[tuple[np.ndarray, Run]], classes: int
+) -> Work[Predictions]:
+    """Each part is some rows, and the run that answers for them."""
+    predictions, done = Predictions(seen.targets, classes), 0
+    for rows, run in parts:
+        step = max(1, CHUNK // max(run.weight.shape))
+        for start in range(0, len(rows), step):
+            chunk = rows[start : start + step]
+            predictions.record(chunk, logits_of(run, seen, chunk))
+            done += len(chunk)
+            yield Progress("Classifying", done / len(seen))
+    return predictions
+
+
+def classify_test(run: Run, dataset: Dataset) -> Work[tuple[Split, Predictions]]:
+    """The test set as the run's layer sees it, and the run's answers."""
+    from softmax_core.features.extraction import features_of
+
+    seen = yield from features_of(dataset, "test", run.features)
+    return seen, (yield from classify(seen, [(np.arange(len(seen)), run)], len(run.classes)))
+
+
 def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]]:
     """The test set as the run's layer sees it, and the layer's outputs."""
     from softmax_core.engines.samples import outputs_for
@@ -75,4 +118,4 @@ def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]
 def suspects(predictions: Predictions) -> np.ndarray:
     """The misclassified samples, starting with the label that got the lowest probability."""
     rows = np.flatnonzero(~predictions.correct)
-    return rows[predictions.probabilities[rows, predictions.true[rows]].argsort(kind="stable")]
+    return rows[np.argsort(predictions.true_probability[rows], kind="stable")]

@@ -10,9 +10,10 @@ Z_95 = 1.959964
 
 def accuracy_interval(accuracy: float, n: int) -> tuple[float, float]:
     """Wilson's 95% interval, which stays sensible for few samples and near 0 or 1."""
-    shrink = 1 + Z_95**2 / n
-    centre = (accuracy + Z_95**2 / (2 * n)) / shrink
-    half = Z_95 * math.sqrt(max(accuracy * (1 - accuracy), 0) / n + (Z_95 / (2 * n)) ** 2) / shrink
+    denominator = 1 + Z_95**2 / n
+    centre = (accuracy + Z_95**2 / (2 * n)) / denominator
+    variance = max(accuracy * (1 - accuracy), 0) / n + (Z_95 / (2 * n)) ** 2
+    half = Z_95 * math.sqrt(variance) / denominator
     return max(centre - half, 0), min(centre + half, 1)
 
 
@@ -31,5 +32,6 @@ def paired_test(first_right: np.ndarray, second_right: np.ndarray) -> PairedTest
     first = int((first_right & ~second_right).sum())
     second = int((second_right & ~first_right).sum())
     n, k = first + second, np.arange(1, min(first, second) + 1)
-    log_ways = np.append(0, np.cumsum(np.log((n - k + 1) / k)))  # log of n choose 0, 1, 2, ...
-    return PairedTest(first, second, min(1.0, 2 * float(np.exp(log_ways - n * math.log(2)).sum())))
+    log_binomials = np.append(0, np.cumsum(np.log((n - k + 1) / k)))  # n choose 0, 1, 2, ...
+    tail = float(np.exp(log_binomials - n * math.log(2)).sum())
+    return PairedTest(first, second, min(1.0, 2 * tail))

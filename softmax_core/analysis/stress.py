@@ -35,8 +35,8 @@ def disturb(inputs: np.ndarray, kind: str, level: float, seed: int = 0) -> np.nd
     elif kind == "invert":
         changed = np.float32(1 - 2 * level) * inputs + np.float32(255 * level)
     elif kind == "shift":
-        gap = round(level * inputs.shape[3] / 28)
-        return np.pad(inputs, [(0, 0), (0, 0), (0, 0), (gap, 0)])[..., : inputs.shape[3]]
+        shift = round(level * inputs.shape[3] / 28)
+        return np.pad(inputs, [(0, 0), (0, 0), (0, 0), (shift, 0)])[..., : inputs.shape[3]]
     else:
         import torch
         from torchvision.transforms.v2.functional import InterpolationMode, rotate
@@ -53,8 +53,8 @@ def stress_test(run: Run, dataset: Dataset, kind: str) -> Work[tuple[np.ndarray,
     if not len(dataset.test):
         raise LabError("A stress test needs a test split. Hold some samples back for one.")
     name, test, levels = run.config.features, dataset.test, DISTURBANCES[kind].levels
-    most, step = feature_kind(name).stress_samples, feature_kind(name).images_per_slice
-    rows = np.arange(0, len(test), -(-len(test) // most))
+    limit, step = feature_kind(name).stress_samples, feature_kind(name).images_per_slice
+    rows = np.arange(0, len(test), -(-len(test) // limit))
     right = np.zeros(len(levels))
     for start in range(0, len(rows), step):
         some = rows[start : start + step]

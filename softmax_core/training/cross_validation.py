@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from softmax_core.data.dataset import Dataset
+from softmax_core.data.dataset import Dataset, Split
 from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import TrainConfig
+from softmax_core.training.run import Run
 
 FOLDS = 5
 
@@ -15,8 +16,10 @@ def fold_of(targets: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(targets, kind="stable")) % FOLDS
 
 
-def out_of_fold(dataset: Dataset, features: str) -> Work[np.ndarray]:
-    """Each training sample's logits, from a model trained on the other folds.
+def out_of_fold(
+    dataset: Dataset, features: str
+) -> Work[tuple[Split, list[tuple[np.ndarray, Run]]]]:
+    """The training set as the layer sees it, and each fold's rows with a run trained on the rest.
 
     A model favours the labels that it was trained on, wrong ones included.
     """
@@ -25,15 +28,14 @@ def out_of_fold(dataset: Dataset, features: str) -> Work[np.ndarray]:
 
     if len(dataset.train) < 2 * FOLDS:
         raise LabError(f"Finding suspects takes at least {2 * FOLDS} training samples.")
-    yield from featured(dataset, features)
+    seen = yield from featured(dataset, features)
     config = TrainConfig(features=features, schedule="cosine")
     folds = fold_of(dataset.train.targets)
-    logits = np.empty((len(folds), len(dataset.classes)), np.float32)
+    parts = []
     for fold in range(FOLDS):
         trainer = Trainer(dataset, config, rows=np.flatnonzero(folds != fold))
         while trainer.status == "running":
             trainer.advance()
             yield Progress(f"Training {FOLDS} models", (fold + trainer.progress.fraction) / FOLDS)
-        run, unseen = trainer.result(), np.flatnonzero(folds == fold)
-        logits[unseen] = trainer.train.only(unseen).outputs(run.weight, run.bias).T
-    return logits
+        parts.append((np.flatnonzero(folds == fold), trainer.result()))
+    return seen.train, parts

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
+from softmax_core.analysis.ranking import largest
+from softmax_core.messages import count
 from softmax_ui.charts.colours import BLUE, GREY, ORANGE
 
 
@@ -22,6 +24,11 @@ def tag(name: str, *children: Any, **attributes: Any) -> Markup:
 
 def note(text: str) -> Markup:
     return tag("div.sl-note", text)
+
+
+def cut(shown: int, total: int, which: str) -> Markup:
+    """Under a list: that it is cut, if it is."""
+    return note(f"These are the {shown:,} {which} of {total:,}.") if shown < total else Markup()
 
 
 def bar(fraction: float) -> Markup:
@@ -82,11 +89,11 @@ def matrix(
 
 
 def signed_bars(rows: Sequence[tuple[str, float]]) -> Markup:
-    largest, cells = max(abs(value) for _, value in rows) or 1, []
-    decimals = max(0, 2 - math.floor(math.log10(largest)))  # three digits of the largest
+    top, cells = max(abs(value) for _, value in rows) or 1, []
+    decimals = max(0, 2 - math.floor(math.log10(top)))  # three digits of the largest
     for name, value in rows:
         side = "div.sl-signed.for" if value > 0 else "div.sl-signed.against"
-        length = tag(side, tag("div", style=f"width:{abs(value) / largest / 2:.1%}"))
+        length = tag(side, tag("div", style=f"width:{abs(value) / top / 2:.1%}"))
         figure = tag("span.value", f"{value:+z,.{decimals}f}")
         cells += [tag("span.sl-clip", name, title=name), length, figure]
     return tag("div.sl-odds", *cells)
@@ -95,11 +102,14 @@ def signed_bars(rows: Sequence[tuple[str, float]]) -> Markup:
 def odds(
     probabilities: np.ndarray, classes: Sequence[str], true: int | None = None, most: int = 10
 ) -> Markup:
-    """A bar for each of the likeliest classes, and for the true one."""
+    """A bar for each of the likeliest classes, for the true one, and for the rest together."""
+    shown = largest(probabilities, most).tolist()
+    shown += [true] * (true is not None and true not in shown)
+    rows = [(classes[k], probabilities[k], k == true) for k in shown]
+    if others := len(classes) - len(shown):
+        rows.append((count(others, "other"), np.delete(probabilities, shown).sum(), False))
     cells = []
-    for rank, k in enumerate(np.argsort(-probabilities, kind="stable")):
-        if rank < most or k == true:
-            name = tag("b", classes[k], " (true)") if k == true else classes[k]
-            value = tag("span.value", f"{probabilities[k]:.1%}")
-            cells += [tag("span.sl-clip", name, title=classes[k]), bar(probabilities[k]), value]
+    for name, p, is_true in rows:
+        label = tag("span.sl-clip", tag("b", name, " (true)") if is_true else name, title=name)
+        cells += [label, bar(p), tag("span.value", f"{p:.1%}")]
     return tag("div.sl-odds", *cells)

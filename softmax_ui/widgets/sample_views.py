@@ -6,6 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from softmax_core.analysis.explanations import Explanation, explain
+from softmax_core.analysis.ranking import largest
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.features import feature_kind
 from softmax_core.formatting import digits
@@ -15,13 +16,14 @@ from softmax_ui.widgets import markup, pictures
 from softmax_ui.widgets.markup import tag
 
 MAX_BARS = 10
+CARD_FIELDS = 4  # on a tile; its close-up has more
 
 
 def is_row(split: Split) -> bool:
     return split.inputs.ndim == 2
 
 
-def sample(dataset: Dataset, split: Split, row: int, fields: int = 4) -> Markup:
+def sample(dataset: Dataset, split: Split, row: int, fields: int = CARD_FIELDS) -> Markup:
     """An image, or the first few of a row's cells that the model reads."""
     if not is_row(split):
         return image(split, row)
@@ -29,6 +31,8 @@ def sample(dataset: Dataset, split: Split, row: int, fields: int = 4) -> Markup:
     for column in dataset.encoder.columns[:fields]:
         name, value = column.name, cell(split.originals[column.name].iat[row])
         lines.append(tag("span", tag("i.sl-clip", name, title=name), tag("span.sl-clip", value)))
+    if fields > CARD_FIELDS and (rest := len(dataset.encoder.columns) - len(lines)):
+        lines.append(tag("span", tag("i", f"and {count(rest, 'more column')}")))
     return tag("span.sl-card", *lines)
 
 
@@ -70,7 +74,8 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
     }
     legend = markup.note(f"Blue pushes toward {first}, and orange toward {second}.")
     body = tag("div.sl-detail", shown, tag("div.sl-sums", legend, markup.table(sums, marked=3)))
-    return tag("h4", f"Why {first}, and not {second}") + body
+    heading = f"Why {first}, and not {second}" if explanation.gap else f"{first} ties with {second}"
+    return tag("h4", heading) + body
 
 
 def why_number(run: Run, inputs: np.ndarray) -> Markup:
@@ -81,8 +86,8 @@ def why_number(run: Run, inputs: np.ndarray) -> Markup:
 
 def _bars(explanation: Explanation) -> Markup:
     parts = explanation.contributions
-    largest, rest = np.split(np.argsort(-np.abs(parts), kind="stable"), [MAX_BARS])
-    rows = [(explanation.names[k], parts[k]) for k in largest]
+    shown, rest = np.split(largest(np.abs(parts)), [MAX_BARS])
+    rows = [(explanation.names[k], parts[k]) for k in shown]
     if len(rest):
         rows.append((count(len(rest), "other"), parts[rest].sum()))
     return markup.signed_bars(rows)

@@ -3,6 +3,7 @@
 import numpy as np
 from markupsafe import Markup
 
+from softmax_core.analysis.ranking import largest
 from softmax_ui.state.url_state import UrlState
 from softmax_ui.widgets import browser, markup
 from softmax_ui.widgets.markup import tag
@@ -13,9 +14,9 @@ MAX_CLASSES = 26
 
 def show(evaluated: EvaluatedRun, choices: UrlState) -> None:
     counts, classes = evaluated.predictions.confusion, evaluated.dataset.classes
-    mistakes = counts - np.diag(np.diag(counts))
+    mistakes = evaluated.predictions.mistakes
     involved = mistakes.sum(axis=0) + mistakes.sum(axis=1)
-    shown = np.sort(np.argsort(-involved, kind="stable")[:MAX_CLASSES])
+    shown = np.sort(largest(involved, MAX_CLASSES))
     picked = choices["true"], choices["predicted"]
     worst, best = max(mistakes.max(), 1), max(counts.max(), 1)
 

@@ -5,13 +5,14 @@ import streamlit as st
 from markupsafe import Markup
 from PIL import Image
 
-from softmax_core.analysis.predictions import Predictions, suspects
+from softmax_core.analysis.predictions import Predictions, classify, suspects
 from softmax_core.analysis.stress import DISTURBANCES, disturb, stress_test
+from softmax_core.messages import count
+from softmax_core.progress import Work
 from softmax_core.training.cross_validation import FOLDS, out_of_fold
 from softmax_ui.charts.colours import BLUE, ORANGE
 from softmax_ui.charts.figures import axis, dots, figure, line
 from softmax_ui.state import session
-from softmax_ui.text import count
 from softmax_ui.widgets import browser, markup, pictures, progress, sample_views
 from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import EvaluatedRun
@@ -26,24 +27,29 @@ def suspect_labels(evaluated: EvaluatedRun) -> None:
         "others. These are the labels that those models believed least. They are **suspects**, not "
         "proven errors: a sample can also just be unusual."
     )
+
+    def work() -> Work[Predictions]:
+        seen, folds = yield from out_of_fold(dataset, features)
+        return (yield from classify(seen, folds, len(dataset.classes)))
+
     key = ("out of fold", dataset.fingerprint, features)
-    logits = progress.result_of(session.workspace(), key, lambda: out_of_fold(dataset, features))
-    judged = Predictions(logits, dataset.train.targets)
-    rows = suspects(judged)
+    held_out = progress.result_of(session.workspace(), key, work)
+    rows = suspects(held_out)
     tiles = [
         tag(
             "div.sl-tile",
             tag("span.picture", sample_views.sample(dataset, dataset.train, row)),
             tag("span.sl-clip.sl-note", name := sample_views.sample_name(dataset.train, row)),
-            tag("span.sl-clip", "Label: ", dataset.classes[judged.true[row]]),
-            tag("span.sl-clip", "Looks: ", tag("b", dataset.classes[judged.predicted[row]])),
-            title=f"{name}: its label got {judged.probabilities[row, judged.true[row]]:.1g}",
+            tag("span.sl-clip", "Label: ", dataset.classes[held_out.true[row]]),
+            tag("span.sl-clip", "Looks: ", tag("b", dataset.classes[held_out.predicted[row]])),
+            title=f"{name}: its label had a probability of {held_out.true_probability[row]:.2%}",
         )
         for row in rows[:MAX_SUSPECTS]
     ]
-    note = f"{len(rows):,} of {count(len(dataset.train), 'training sample')} were misjudged."
+    note = markup.note(f"Misjudged: {len(rows):,} of {len(dataset.train):,} training samples.")
+    note += markup.cut(len(tiles), len(rows), "most suspect")
     grid = "div.sl-grid.rows" if sample_views.is_row(dataset.train) else "div.sl-grid"
-    browser.view("suspects", tag(grid, *tiles) + markup.note(note))
+    browser.view("suspects", note + tag(grid, *tiles))
 
 
 def stress(evaluated: EvaluatedRun) -> None:
@@ -79,9 +85,10 @@ def stress(evaluated: EvaluatedRun) -> None:
         ]
         y = axis("Test accuracy", tickformat=".0%", hoverformat=".1%", range=[0, 1.03])
         browser.charts("stress", figure("Accuracy as samples are disturbed", traces, axis(unit), y))
-        st.markdown(
-            f"On {n:,} test samples, accuracy goes from {accuracies[0]:.1%} to **{here:.1%}**."
-        )
+        samples = count(len(dataset.test), "test sample")
+        samples = f"{n:,} of the {samples}" if n < len(dataset.test) else samples
+        change = f"goes from {accuracies[0]:.1%} to" if here != accuracies[0] else "stays at"
+        st.markdown(f"On {samples}, accuracy {change} **{here:.1%}**.")
 
 
 def _disturbed_examples(evaluated: EvaluatedRun, kind: str, level: float) -> Markup:

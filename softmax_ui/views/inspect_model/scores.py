@@ -8,6 +8,8 @@ import streamlit as st
 from softmax_core.analysis import metrics
 from softmax_core.analysis.significance import accuracy_interval
 from softmax_core.data.builtin.mnist import FULL, SAMPLE
+from softmax_core.messages import count
+from softmax_core.training.run import Run
 from softmax_ui.charts.colours import BLUE, GREY, ORANGE
 from softmax_ui.charts.figures import axis, dots, figure, line
 from softmax_ui.views.gallery.filters import open_gallery
@@ -25,7 +27,12 @@ PUBLISHED = [
 
 def by_class(evaluated: EvaluatedRun) -> None:
     confusion, classes = evaluated.predictions.confusion, evaluated.run.classes
-    scores, pairs = metrics.class_scores(confusion), metrics.most_confused(confusion, 8)
+    mistakes = evaluated.predictions.mistakes
+    scores, pairs = metrics.class_scores(confusion), metrics.most_confused(mistakes, 8)
+    named = confusion.sum(axis=0)
+
+    def shares(values: np.ndarray, out_of: np.ndarray) -> list:
+        return [markup.share(v) if n else "–" for v, n in zip(values, out_of, strict=True)]
 
     def link(text: str, **filters: int) -> object:
         return tag("button.sl-link", text, value=json.dumps(filters), title="Show in the Gallery")
@@ -39,15 +46,16 @@ def by_class(evaluated: EvaluatedRun) -> None:
     with left:
         columns: dict = {
             "Class": [link(name, true=k) for k, name in enumerate(classes)],
-            "Precision": map(markup.share, scores.precision),
-            "Recall": map(markup.share, scores.recall),
-            "F1": map(markup.share, scores.f1),
+            "Precision": shares(scores.precision, named),
+            "Recall": shares(scores.recall, scores.support),
+            "F1": shares(scores.f1, named + scores.support),
             "Samples": (f"{n:,}" for n in scores.support),
         }
         browser.view("classes", markup.table(columns), follow)
         st.caption(
             "Precision: when the model names this class, how often it is right. Recall: how much "
-            "of the class it finds. F1 is high only when both are."
+            "of the class it finds. F1 is high only when both are. A dash means that there is "
+            "nothing to count."
         )
     with right:
         columns = {
@@ -58,7 +66,8 @@ def by_class(evaluated: EvaluatedRun) -> None:
             "Times": [f"{n:,}" for *_, n in pairs],
         }
         nothing = markup.note("The model made no mistakes on the test set.")
-        browser.view("pairs", markup.table(columns) if pairs else nothing, follow)
+        cut = markup.cut(len(pairs), int(np.count_nonzero(mistakes)), "commonest mix-ups")
+        browser.view("pairs", markup.table(columns) + cut if pairs else nothing, follow)
 
 
 def by_confidence(evaluated: EvaluatedRun) -> None:
@@ -68,7 +77,7 @@ def by_confidence(evaluated: EvaluatedRun) -> None:
     percent = {"tickformat": ".0%", "hoverformat": ".1%", "range": [0, 1.03]}
     with left:
         st.subheader("Is it as right as it is sure?", anchor=False)
-        counts = {"text": [f"{n:,} samples" for n in bins.samples], "mode": "lines+markers"}
+        counts = {"text": [count(n, "sample") for n in bins.samples], "mode": "lines+markers"}
         traces = [
             line("Perfectly calibrated", [0, 1], [0, 1], GREY, "dash", 1.2),
             line("This model", bins.confidence, bins.accuracy, BLUE) | counts,
@@ -83,13 +92,13 @@ def by_confidence(evaluated: EvaluatedRun) -> None:
         st.subheader("Answer only when sure", anchor=False)
         chart = st.container()
         help = "The model passes on any sample about which it is less sure than this."
-        threshold = st.slider("Confidence threshold", 0, 99, 80, format="%d%%", help=help) / 100
-        thresholds = np.linspace(0, 0.99, 100)
-        curves = np.array([metrics.above_threshold(predictions, t) for t in thresholds]).T
-        coverage, accuracy = metrics.above_threshold(predictions, threshold)
+        chosen = st.slider("Confidence threshold", 0, 99, 80, format="%d%%", help=help)
+        thresholds = np.arange(100) / 100
+        coverages, accuracies = metrics.above_thresholds(predictions, thresholds)
+        threshold, coverage, accuracy = thresholds[chosen], coverages[chosen], accuracies[chosen]
         traces = [
-            line("Accuracy of its answers", thresholds, curves[1], BLUE),
-            line("Share answered", thresholds, curves[0], ORANGE, "dot"),
+            line("Accuracy of its answers", thresholds, accuracies, BLUE),
+            line("Share answered", thresholds, coverages, ORANGE, "dot"),
             dots("Threshold", [threshold] * 2, [accuracy, coverage], GREY, size=11),
         ]
         x, y = axis("Confidence threshold", **percent), axis("Share", **percent)
@@ -114,6 +123,15 @@ def ladder(evaluated: EvaluatedRun) -> None:
     if is_fashion:
         st.caption(
             "The published figures are for the full data set, and its README lists other networks "
-            "both below and above that one. To climb, try the Best recipe on the Train page: the "
-            "same softmax layer, on patch features in place of pixels."
+            f"both below and above that one. {advice(evaluated.run)}"
         )
+
+
+def advice(run: Run) -> str:
+    """How this run could climb, if there is a ready way."""
+    if run.config.features == "pixels":
+        return (
+            "To climb, try the Best recipe on the Train page: the same softmax layer, on patch "
+            "features in place of pixels."
+        )
+    return "This run had only the sample: to climb, train on the full set." * (run.data == SAMPLE)

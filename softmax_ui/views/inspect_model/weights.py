@@ -5,8 +5,11 @@ import streamlit as st
 from markupsafe import Markup
 
 from softmax_core.analysis.explanations import weight_maps
+from softmax_core.analysis.metrics import most_confused
+from softmax_core.analysis.ranking import largest
 from softmax_core.data.dataset import Dataset
 from softmax_core.features import feature_kind
+from softmax_core.formatting import digits
 from softmax_core.training.run import Run
 from softmax_ui.text import plain
 from softmax_ui.widgets import browser, markup, pictures, sample_views
@@ -19,7 +22,8 @@ MAX_CLASSES, MAX_FEATURES = 20, 12
 def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
     """Each class's weights as a picture. Before there are any, an example of each class."""
     classes, train = dataset.classes[:MAX_CLASSES], dataset.train
-    more = f" Only the first {len(classes)} classes are shown." * (classes != dataset.classes)
+    more = f" These are the first {len(classes)} of {len(dataset.classes):,} classes."
+    more *= classes != dataset.classes
     if not dataset.is_images:
         blank = np.zeros((len(classes), len(dataset.columns)))
         weight = run.snapshots[snapshot].weight if run else blank
@@ -37,7 +41,7 @@ def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Mark
 
 def _pictures(weights: np.ndarray, features: str) -> list[str]:
     maps = weight_maps(weights, features)
-    if maps.size < weights.size:  # pooled sizes: from zero, every cell would look the same blue
+    if feature_kind(features).pooled:  # sizes: from zero, every cell would look the same blue
         maps = maps - maps.min(axis=(1, 2), keepdims=True)
     return pictures.signed(maps)
 
@@ -46,12 +50,12 @@ def _by_column(
     weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...], more: str
 ) -> Markup:
     magnitude = np.abs(weight).max(axis=0)
-    shown = np.sort(np.argsort(-magnitude, kind="stable")[:MAX_FEATURES])
-    largest = magnitude.max() or 1
+    shown = np.sort(largest(magnitude, MAX_FEATURES))
+    top = magnitude.max() or 1
 
     def cell(value: float) -> Markup:
-        text = f"{value:.2g}" if abs(value) >= 0.005 else "0"
-        return tag("span.cell", text, style=markup.tint(value / largest))
+        text = digits(value, 2) if abs(value) >= 0.005 else "0"
+        return tag("span.cell", text, style=markup.tint(value / top))
 
     cells = [[cell(value) for value in row] for row in weight[:, shown]]
     note = "Each class's weights on the standardised columns: blue counts for it, orange against."
@@ -59,6 +63,10 @@ def _by_column(
         note += f" These are the {len(shown)} strongest of {len(columns):,}."
     names = [columns[f] for f in shown]
     return markup.note(note + more) + markup.matrix("", classes, names, cells, wide=True)
+
+
+def _signed(value: float) -> str:
+    return "+" * bool(value > 0) + digits(value, 3)
 
 
 def show(evaluated: EvaluatedRun) -> None:
@@ -77,31 +85,34 @@ def show(evaluated: EvaluatedRun) -> None:
 
     st.subheader("What tells two classes apart", anchor=False)
     left, right = st.columns([1, 2], gap="large")
-    mistakes = evaluated.predictions.confusion * (1 - np.eye(len(classes)))
-    a, b = divmod(int(mistakes.argmax()), len(classes)) if mistakes.any() else (0, 1)
+    a, b, _ = (most_confused(evaluated.predictions.mistakes, 1) or [(0, 1, 0)])[0]
     options: dict = {"options": range(len(classes)), "format_func": classes.__getitem__}
     a = left.selectbox("Class", index=a, help="The class to look at.", **options)
     b = left.selectbox("Against", index=b, help="Its weights are subtracted.", **options)
-    if run.features and run.weight.shape[1] > np.prod(feature_kind(run.config.features).grid):
+    if a == b:
+        right.info("A class does not differ from itself. Choose two.")
+        return
+    if feature_kind(run.config.features).pooled:
         legend = "The bluer a cell, the more it matters to the choice."
     else:
         signs = ("Blue", "orange") if dataset.is_images else ("Plus", "minus")
         legend = f"{signs[0]} counts for {classes[a]}, and {signs[1]} for {classes[b]}."
-    left.caption(plain(f"Only the difference between their weights decides between them. {legend}"))
+    left.caption(plain(f"Only the differences in weights and bias decide between them. {legend}"))
     _, weight, bias = run.snapshots[snapshot]
     gap = weight[[a]] - weight[[b]]
     if dataset.is_images:
         source = _pictures(gap, run.config.features)[0]
         view = tag("figure.sl-pushes.large", tag("img", src=source, alt="The weights' difference"))
     else:
-        strongest = np.argsort(-np.abs(gap[0]), kind="stable")[:MAX_FEATURES]
+        strongest = largest(np.abs(gap[0]), MAX_FEATURES)
         in_units = run.encoder.in_original_units(gap, bias[[a]] - bias[[b]])[0][0]
         view = markup.table(
             {
                 "Column": [dataset.columns[f] for f in strongest],
-                "Log-odds, standardised": [f"{gap[0, f]:+.3g}" for f in strongest],
-                "Log-odds per original unit": [f"{in_units[f]:+.3g}" for f in strongest],
+                "Log-odds, standardised": [_signed(gap[0, f]) for f in strongest],
+                "Log-odds per original unit": [_signed(in_units[f]) for f in strongest],
             }
         )
+        view += markup.cut(len(strongest), gap.size, "strongest")
     with right:
         browser.view("difference", view)

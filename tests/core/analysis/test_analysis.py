@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -12,19 +13,37 @@ from sklearn.neighbors import NearestNeighbors
 from softmax_core import LabError, Split, TrainConfig, load_dataset, train
 from softmax_core.analysis import metrics, stress
 from softmax_core.analysis.explanations import explain, nearest, weight_maps
-from softmax_core.analysis.predictions import Predictions, outputs_on_test, suspects
+from softmax_core.analysis.predictions import (
+    Predictions,
+    classify,
+    classify_test,
+    probabilities_of,
+    suspects,
+)
 from softmax_core.analysis.significance import accuracy_interval, paired_test
 from softmax_core.progress import finish
 from softmax_core.training.cross_validation import FOLDS, fold_of, out_of_fold
 from tests.support import few_images, random_data
 
 
+def from_logits(logits, true):
+    predictions = Predictions(true, logits.shape[1])
+    predictions.record(np.arange(len(true)), logits)
+    return predictions
+
+
+def held_out(data):
+    return finish(classify(*finish(out_of_fold(data, "pixels")), len(data.classes)))
+
+
+# Class 3 is never predicted, and class 4 is never true.
+TRUE = np.random.default_rng(0).integers(0, 4, 500)
+LOGITS = np.random.default_rng(1).normal(size=(500, 5)) + 2 * np.eye(5)[TRUE] - 50 * np.eye(5)[3]
+
+
 @pytest.fixture(scope="module")
 def judged():
-    """Class 3 is never predicted, and class 4 is never true."""
-    rng = np.random.default_rng(0)
-    true = rng.integers(0, 4, 500)
-    return Predictions(rng.normal(size=(500, 5)) + 2 * np.eye(5)[true] - 50 * np.eye(5)[3], true)
+    return from_logits(LOGITS, TRUE)
 
 
 @pytest.fixture(scope="module")
@@ -61,21 +80,48 @@ def test_models_that_never_disagree_do_not_differ():
     assert paired_test(np.array([True, False]), np.array([True, False])) == (0, 0, 1)
 
 
+def test_chunks_give_the_models_own_answers(images, image_run, monkeypatch):
+    monkeypatch.setattr("softmax_core.analysis.predictions.CHUNK", 50_000)
+    seen, found = finish(classify_test(image_run, images))
+    expected = image_run.model(torch.tensor(images.test.inputs) / 255).softmax(1).detach().numpy()
+    np.testing.assert_equal(found.predicted, expected.argmax(1))
+    np.testing.assert_allclose(found.confidence, expected.max(1), atol=1e-4)
+    np.testing.assert_allclose(found.true_probability, expected[range(300), found.true], atol=1e-4)
+    np.testing.assert_allclose(probabilities_of(image_run, seen, 299), expected[299], atol=1e-4)
+    assert found.correct.mean() == image_run.test["accuracy"]
+
+
+def test_a_thousand_classes_never_hold_rows_times_classes():
+    data = random_data(n=1000, features=3, classes=1000, n_test=10)
+    run, rows = train(data, TrainConfig(epochs=1)), 100_000  # 400 MB of float32 logits
+    inputs = np.random.default_rng(0).normal(size=(rows, 3))
+    data = replace(data, test=Split(inputs, np.arange(rows) % 1000))
+    tracemalloc.start()
+    try:
+        _, found = finish(classify_test(run, data))
+        metrics.most_confused(found.mistakes, 8), metrics.reliability(found), suspects(found)
+        finish(stress.stress_test(run, data, "noise"))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 60e6 and found.confusion.sum() == rows
+
+
 def test_class_scores_are_scikit_learns(judged):
-    answers = judged.true, judged.logits.argmax(1)
+    answers = judged.true, LOGITS.argmax(1)
     np.testing.assert_equal(judged.confusion, reference.confusion_matrix(*answers))
     expected = reference.precision_recall_fscore_support(*answers, zero_division=0)
     np.testing.assert_allclose(metrics.class_scores(judged.confusion), expected)
 
 
 def test_the_most_confused_pairs_are_only_real_mistakes():
-    confusion = np.array([[50, 2, 0], [7, 50, 0], [0, 3, 50]])
-    assert metrics.most_confused(confusion, 5) == [(1, 0, 7), (2, 1, 3), (0, 1, 2)]
-    assert metrics.most_confused(confusion, 1) == [(1, 0, 7)]
+    mistakes = np.array([[0, 2, 0], [7, 0, 0], [0, 3, 0]])
+    assert metrics.most_confused(mistakes, 5) == [(1, 0, 7), (2, 1, 3), (0, 1, 2)]
+    assert metrics.most_confused(mistakes, 1) == [(1, 0, 7)]
 
 
 def test_reliability_is_scikit_learns_calibration_curve(judged):
-    confidence = special.softmax(judged.logits, axis=1).max(1)
+    confidence = special.softmax(LOGITS, axis=1).max(1)
     accuracy, mean_confidence = calibration_curve(judged.correct, confidence, n_bins=10)
     counts = np.histogram(confidence, 10, (0, 1))[0]
     counts, found = counts[counts > 0], metrics.reliability(judged)
@@ -89,8 +135,9 @@ def test_reliability_is_scikit_learns_calibration_curve(judged):
 )
 def test_a_threshold_trades_coverage_for_accuracy(threshold, expected):
     probabilities = [[0.9, 0.1], [0.2, 0.8], [0.7, 0.3], [0.5, 0.5]]
-    judged = Predictions(np.log(probabilities), np.array([0, 0, 0, 1]))
-    np.testing.assert_allclose(metrics.above_threshold(judged, threshold), expected)
+    judged = from_logits(np.log(probabilities), np.array([0, 0, 0, 1]))
+    found = metrics.above_thresholds(judged, np.array([0, threshold, 0.99]))
+    np.testing.assert_allclose(np.array(found)[:, 1], expected)
 
 
 def test_the_baselines_are_scikit_learns_dummies():
@@ -110,7 +157,7 @@ def test_each_push_is_input_times_gradient_and_they_sum_to_the_logit_gap(images,
     logits = model.linear(features)[0]
     (gradient,) = torch.autograd.grad(gap := logits[2] - logits[6], features)
 
-    seen, _ = finish(outputs_on_test(image_run, images))
+    seen, _ = finish(classify_test(image_run, images))
     found = explain(image_run, seen.inputs[7], toward=2, away=6)
     side = 7 if image_run.features else 28
     expected = (gradient * features).detach().reshape(-1, side, side).sum(0)
@@ -148,14 +195,14 @@ def test_suspects_are_the_labels_that_were_made_wrong(sample):
     targets, planted = sample.train.targets[:3000].copy(), np.arange(0, 3000, 100)
     targets[planted] = np.where(np.isin(targets[planted], (5, 7, 9)), 1, 7)  # shoes <-> clothes
     data = replace(sample, train=Split(sample.train.inputs[:3000], targets))
-    ranked = suspects(Predictions(finish(out_of_fold(data, "pixels")), targets))
+    ranked = suspects(held_out(data))
     assert np.isin(planted, ranked[:40]).sum() >= 25 and np.isin(planted, ranked).all()
 
 
 def test_no_sample_is_judged_by_a_model_that_saw_it():
     noise = random_data(n=100, features=2000, classes=2)
     assert train(noise).scores["train_accuracy"] == 1  # it can all be learned by heart
-    assert np.mean(finish(out_of_fold(noise, "pixels")).argmax(1) == noise.train.targets) < 0.75
+    assert held_out(noise).correct.mean() < 0.75
 
 
 def test_folds_share_out_every_class_and_need_enough_samples():
