@@ -150,7 +150,8 @@ def test_a_photo_gets_the_same_answer_as_in_python_beside_a_bad_file(look, run, 
     page = look("/try?view=upload-photos")
     upload(page, good, bad)
     expected = percentages(predict(run, good)[0]["probabilities"].values())
-    expect(odds(page)).to_have_text(expected[:4])
+    expect(odds(page)).to_contain_text(expected[:4])
+    expect(page.locator(".sl-odds")).to_contain_text("6 others")
     expect(page.get_by_text("notes.png is not a picture")).to_be_visible()
 
 

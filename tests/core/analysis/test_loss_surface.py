@@ -10,6 +10,8 @@ from softmax_core.analysis.regression import LossSurface, along_feature
 from softmax_core.engines.exact.least_squares import least_squares
 from softmax_core.training.plan import resolve
 
+pytestmark = pytest.mark.filterwarnings("ignore::softmax_core.training.run.TrainingWarning")
+
 
 @pytest.fixture(scope="module")
 def data():

@@ -9,6 +9,8 @@ from softmax_core import TrainConfig, train
 from softmax_ui.charts.curves import learning_curves
 from tests.support import random_data
 
+pytestmark = pytest.mark.filterwarnings("ignore::softmax_core.training.run.TrainingWarning")
+
 
 def frame(chart):
     axis = chart["layout"]["yaxis"]

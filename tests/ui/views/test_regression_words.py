@@ -13,6 +13,8 @@ from softmax_ui.views.regression import Reference, explanation, footnote
 from softmax_ui.widgets import coefficients
 from tests.support import random_data
 
+pytestmark = pytest.mark.filterwarnings("ignore::softmax_core.training.run.TrainingWarning")
+
 
 def reference(**edits):
     data = synthetic_regression(truth := Truth(**edits))
