@@ -28,6 +28,16 @@ def finish(work: Work[T], on_progress: OnProgress | None = None) -> T:
             on_progress(progress)
 
 
+def labelled(work: Generator[Any, None, T], progress: Progress) -> Work[T]:
+    """For work that pauses, but cannot say how far it has come."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value
+        yield progress
+
+
 @dataclass
 class _Shared:
     work: Work | None = None

@@ -13,7 +13,8 @@ from softmax_core.training.run import Run
 
 OUTCOMES = ("all", "misclassified", "correct")
 ORDERS = ("index", "most-confident", "least-sure")
-CHUNK = 1_000_000  # logits or inputs held at once
+MAX_LOGITS = 120_000  # in one chunk: so few that they stay in the CPU's cache
+MAX_INPUTS = 2_000_000
 
 
 class Predictions:
@@ -89,7 +90,7 @@ def classify(
     """Each part is some rows, and the run that answers for them."""
     predictions, done = Predictions(seen.targets, classes), 0
     for rows, run in parts:
-        step = max(1, CHUNK // max(run.weight.shape))
+        step = max(1, min(MAX_LOGITS // classes, MAX_INPUTS // run.weight.shape[1]))
         for start in range(0, len(rows), step):
             chunk = rows[start : start + step]
             predictions.record(chunk, logits_of(run, seen, chunk))

@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 
 from softmax_core.data.dataset import Split
-from softmax_core.engines.exact.least_squares import least_squares
+from softmax_core.engines.exact.least_squares import LeastSquares
+from softmax_core.engines.samples import Samples
+from softmax_core.progress import Progress, Work, finish, labelled
 from softmax_core.settings import TrainConfig
 
 Shortfall = Literal["weight decay", "too few steps", "steps too large", "unknown"]
@@ -23,10 +25,7 @@ class LossSurface:
 
     @classmethod
     def of(cls, split: Split, rows: np.ndarray) -> "LossSurface":
-        x, y = split.inputs[rows].astype(np.float64), split.targets[rows]
-        minimum, with_ones = least_squares(x, y), np.column_stack([x, np.ones(len(x))])
-        min_loss = float(np.mean((with_ones @ minimum - y) ** 2))
-        return cls(minimum, min_loss, 2 * with_ones.T @ with_ones / len(x))
+        return finish(loss_surface(split, rows))
 
     def top_eigenvalue(self, weight_decay: float) -> float:
         """Of the Hessian, penalty included: the curvature in the steepest direction."""
@@ -56,15 +55,14 @@ class LossSurface:
             goal = np.linalg.solve(hessian, self.hessian @ self.minimum)
             if self._is_close(parameters, goal):
                 return "weight decay"
-        if config.optimizer != "sgd":
+        if config.optimizer != "sgd" or config.earlier:
             return "unknown"
         # Descent shrinks an error by exp(−curvature · the sum of the learning rates). If that is
         # tiny for the error that is left, then it is not left over: the steps keep renewing it.
         error = parameters - goal
         curvature = error @ hessian @ error / (error @ error)
-        rates = (
-            steps * config.lr / (1 - config.momentum) / (2 if config.schedule == "cosine" else 1)
-        )
+        mean_lr = config.lr / 2 if config.schedule == "cosine" else config.lr
+        rates = steps * mean_lr / (1 - config.momentum)
         return "too few steps" if curvature * rates < 10 else "steps too large"
 
     def _is_close(self, parameters: np.ndarray, goal: np.ndarray) -> bool:
@@ -91,6 +89,20 @@ class LossSurface:
         ellipse = np.column_stack([np.cos(angles), np.sin(angles)]) / np.sqrt(curvatures) @ axes.T
         radius = np.sqrt((((reach - centre) @ axes) ** 2 @ curvatures).max())
         return centre + np.linspace(0, radius, levels + 1)[1:, None, None] * ellipse
+
+
+def loss_surface(split: Split, rows: np.ndarray) -> Work[LossSurface]:
+    """In short slices, as a wide table takes many seconds."""
+    samples, size = Samples.of(split, np.float64).only(rows), split.inputs.shape[1] + 1
+    solving = LeastSquares(samples, 0).step(np.zeros((1, size)))
+    (minimum,), _ = yield from labelled(solving, Progress("Solving least squares", 0))
+    hessian, loss = np.zeros((size, size)), 0.0
+    for place, x in samples.chunks():
+        x = np.column_stack([x, np.ones(len(x))])
+        hessian += 2 * x.T @ x / len(rows)
+        loss += np.square(x @ minimum - split.targets[rows[place]]).sum() / len(rows)
+        yield Progress("Measuring the loss surface", place.stop / len(rows))
+    return LossSurface(minimum, float(loss), hessian)
 
 
 def along_feature(

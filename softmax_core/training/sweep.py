@@ -63,7 +63,7 @@ class Sweep:
     ) -> None:
         if not dataset.classes or len(dataset.train) < 2:
             raise LabError("A sweep needs classes, and at least two training samples.")
-        base = resolve(base, dataset)
+        base = resolve(replace(base, earlier=""), dataset)  # each run keeps one learning rate
         if set(axes) & set(base.ignored):
             ignored = " or ".join(SETTINGS[n].label.lower() for n in axes if n in base.ignored)
             raise LabError(f"The {base.optimizer} optimizer has no {ignored} to sweep. Choose SGD.")

@@ -2,67 +2,16 @@
 
 import numpy as np
 import streamlit as st
-from markupsafe import Markup
 
-from softmax_core.analysis.explanations import weight_maps
 from softmax_core.analysis.metrics import most_confused
 from softmax_core.analysis.ranking import largest
-from softmax_core.data.dataset import Dataset
 from softmax_core.features import feature_kind
 from softmax_core.formatting import digits
-from softmax_core.training.run import Run
 from softmax_ui.text import plain
-from softmax_ui.widgets import browser, markup, pictures, sample_views
+from softmax_ui.widgets import browser, markup
 from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import EvaluatedRun
-
-MAX_CLASSES, MAX_FEATURES = 20, 12
-
-
-def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
-    """Each class's weights as a picture. Before there are any, an example of each class."""
-    classes, train = dataset.classes[:MAX_CLASSES], dataset.train
-    more = f" These are the first {len(classes)} of {len(dataset.classes):,} classes."
-    more *= classes != dataset.classes
-    if not dataset.is_images:
-        blank = np.zeros((len(classes), len(dataset.columns)))
-        weight = run.snapshots[snapshot].weight if run else blank
-        return _by_column(weight[:MAX_CLASSES], classes, dataset.columns, more)
-    if run is None:
-        firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
-        examples = [sample_views.image(train, row) for row in firsts]
-        note = f"The classes to tell apart. Their weights form here.{more}"
-        return markup.strip(note, examples, classes)
-    sources = _pictures(run.snapshots[snapshot].weight[:MAX_CLASSES], run.config.features)
-    images = (tag("img", src=source, alt="") for source in sources)
-    legend = feature_kind(run.config.features).legend
-    return markup.strip(f"Each class's weights: {legend}{more}", images, classes)
-
-
-def _pictures(weights: np.ndarray, features: str) -> list[str]:
-    maps = weight_maps(weights, features)
-    if feature_kind(features).pooled:  # sizes: from zero, every cell would look the same blue
-        maps = maps - maps.min(axis=(1, 2), keepdims=True)
-    return pictures.signed(maps)
-
-
-def _by_column(
-    weight: np.ndarray, classes: tuple[str, ...], columns: tuple[str, ...], more: str
-) -> Markup:
-    magnitude = np.abs(weight).max(axis=0)
-    shown = np.sort(largest(magnitude, MAX_FEATURES))
-    top = magnitude.max() or 1
-
-    def cell(value: float) -> Markup:
-        text = digits(value, 2) if abs(value) >= 0.005 else "0"
-        return tag("span.cell", text, style=markup.tint(value / top))
-
-    cells = [[cell(value) for value in row] for row in weight[:, shown]]
-    note = "Each class's weights on the standardised columns: blue counts for it, orange against."
-    if len(shown) < len(columns):
-        note += f" These are the {len(shown)} strongest of {len(columns):,}."
-    names = [columns[f] for f in shown]
-    return markup.note(note + more) + markup.matrix("", classes, names, cells, wide=True)
+from softmax_ui.widgets.model_views import MAX_FEATURES, class_weights, weight_pictures
 
 
 def _signed(value: float) -> str:
@@ -101,7 +50,7 @@ def show(evaluated: EvaluatedRun) -> None:
     _, weight, bias = run.snapshots[snapshot]
     gap = weight[[a]] - weight[[b]]
     if dataset.is_images:
-        source = _pictures(gap, run.config.features)[0]
+        source = weight_pictures(gap, run.config.features)[0]
         view = tag("figure.sl-pushes.large", tag("img", src=source, alt="The weights' difference"))
     else:
         strongest = largest(np.abs(gap[0]), MAX_FEATURES)

@@ -195,7 +195,10 @@ def _what_moved(before: Example, after: Example) -> None:
     moved = _cells(after) - _cells(before)
     changes = {n: [f"{v:+z.3f}" for v in moved[:, k]] for k, n in enumerate(COLUMNS)}
     browser.view("moved", markup.table({"The step moved": ANIMALS, **changes}, marked=after.true))
-    st.markdown(f"The loss went from {before.cross_entropy:.3f} to **{after.cross_entropy:.3f}**.")
+    old, new = number(before.cross_entropy), number(after.cross_entropy)
+    st.markdown(
+        f"The loss went from {old} to **{new}**." if old != new else f"The loss is still {new}."
+    )
 
 
 def _two_losses(example: Example) -> Figure:

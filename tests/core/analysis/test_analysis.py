@@ -81,7 +81,7 @@ def test_models_that_never_disagree_do_not_differ():
 
 
 def test_chunks_give_the_models_own_answers(images, image_run, monkeypatch):
-    monkeypatch.setattr("softmax_core.analysis.predictions.CHUNK", 50_000)
+    monkeypatch.setattr("softmax_core.analysis.predictions.MAX_LOGITS", 700)
     seen, found = finish(classify_test(image_run, images))
     expected = image_run.model(torch.tensor(images.test.inputs) / 255).softmax(1).detach().numpy()
     np.testing.assert_equal(found.predicted, expected.argmax(1))

@@ -97,6 +97,13 @@ def test_values_that_training_would_replace_are_shown_as_used_and_run_once():
     assert exact.axes == {"weight_decay": [1e-4, 0.01]} and "0 became 0.0001" in exact.notes[0]
 
 
+def test_a_sweep_does_not_inherit_the_changes_of_a_steered_run(completed):
+    sweep = completed(Sweep(DATA, replace(BASE, earlier="20:0.5:3"), {"lr": [0.01]}))
+    assert same_run(
+        sweep.winner.runs[0], train(DATA, replace(BASE, lr=0.01, validation_fraction=0.2))
+    )
+
+
 def test_a_cell_goes_to_train_with_nothing_held_back(completed):
     base = replace(BASE, train_fraction=0.5, validation_fraction=0.1)
     sweep = completed(Sweep(DATA, base, {"batch_size": [10, 4096]}))
