@@ -6,6 +6,7 @@ from softmax_core.errors import LabError
 from softmax_ui.state import session
 from softmax_ui.state.url_state import section
 from softmax_ui.views.try_it import pictures, rows
+from softmax_ui.widgets import browser, coefficients
 from softmax_ui.widgets.model_picker import dataset_if_here, pick_run
 
 FOR_IMAGES = {
@@ -15,7 +16,7 @@ FOR_IMAGES = {
     "pixel-table": rows.from_file,
 }
 FOR_PHOTOS = {name: FOR_IMAGES[name] for name in ("upload-photos", "draw", "paint-on-a-test-image")}
-FOR_TABLES = {"type-a-row": rows.typed, "upload-a-table": rows.from_file}
+FOR_TABLES = {"type-a-row": rows.type_a_row, "upload-a-table": rows.from_file}
 
 run = pick_run(session.open_latest_page(), "Try the model", classifiers_only=False)
 if not run.preparation:
@@ -25,3 +26,6 @@ ways = FOR_TABLES if run.encoder else FOR_PHOTOS if dataset and dataset.has_phot
 name = section(f"try {next(iter(ways))}", ways)  # each kind remembers its own section
 with st.container(key=f"section-{name}"):
     ways[name](run)
+if run.encoder and not run.classes:
+    with st.expander("Coefficients"):
+        browser.view("coefficients", coefficients.of_run(run))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from softmax_ui.state import session
-from softmax_ui.views import your_data
+from softmax_ui.views.your_data import kept
 
 workspace = session.workspace()
 st.title("Train on your own data", anchor=False)
@@ -13,12 +13,14 @@ file = st.file_uploader(
     help="It stays on the machine that runs this app, until you delete it.",
 )
 if file:
-    your_data.preview(workspace, your_data.understand(workspace, file))
+    from softmax_ui.views.your_data import upload  # its readers take a moment to import
+
+    upload.show(workspace, file)
 else:
     left, right = st.columns(2, gap="large")
     left.markdown(
-        "**A table** has one example to a row, and one column to predict. CSV, TSV, xlsx and "
-        "Parquet all work, and so does a label with 784 pixel columns.\n"
+        "**A table** has one example to a row, and one column to predict. CSV, Excel, ods, JSON "
+        "and Parquet all work, and so does a label with 784 pixel columns.\n"
         "```text\nspecies, island,    mass\nAdelie,  Torgersen, 3750\nGentoo,  Biscoe,    5700\n```"
     )
     right.markdown(
@@ -26,5 +28,5 @@ else:
         "and `train/` and `test/` folders are respected.\n"
         "```text\npets.zip\n├─ cats/  tom.jpg …\n└─ dogs/  rex.png …\n```"
     )
-    your_data.kept(workspace)
-    st.caption(your_data.limits_text(workspace.limits))
+    kept.show(workspace)
+    st.caption(kept.limits_text(workspace.limits))

@@ -2,9 +2,13 @@
 
 import logging
 import os
+import re
+import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 import platformdirs
@@ -26,21 +30,65 @@ def cache_folder() -> Path:
     return Path(home).expanduser() / "cache" if home else platformdirs.user_cache_path(APP_NAME)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """A kill or a full disk leaves the old file or the new one, never half of one."""
-    for leftover in path.parent.glob(f".{APP_NAME}-*.part"):  # from a write that was killed
-        with suppress(OSError):
-            if time.time() - leftover.stat().st_mtime > 3600:
-                leftover.unlink()
-    partial = path.with_name(f".{APP_NAME}-{uuid4().hex}.part")
+    remove_leftovers(path.parent)
+    partial = path.with_name(f".{APP_NAME}-{os.getpid()}-{uuid4().hex}.part")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
+        unnamed = _open_unnamed(path.parent)
+        with unnamed or partial.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
+            if unnamed:  # with a `dir_fd`, Python calls linkat, which follows the link in /proc
+                os.link(f"/proc/self/fd/{file.fileno()}", partial, src_dir_fd=file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _open_unnamed(folder: Path) -> BinaryIO | None:
+    """On Linux, a file that has no name until it is whole, so that a kill leaves nothing."""
+    if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):  # not every file system has them
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Delete the partial files of processes that were killed as they wrote."""
+    for leftover in folder.glob(f".{APP_NAME}-*.part"):
+        import psutil
+
+        pid = re.search(r"-(\d{1,9})-", leftover.name)
+        with suppress(OSError):
+            is_old = time.time() - leftover.stat().st_mtime > 3600  # the number may be reused
+            if is_old or not (pid and psutil.pid_exists(int(pid[1]))):
+                leftover.unlink()
+
+
+def check_writable(path: Path) -> bytes:
+    """Refuse a path that cannot be written. Returns the start of the file that is there, if any."""
+    try:
+        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+            raise LabError(f"Cannot write {path}. Name a file in a folder that exists.")
+        tempfile.TemporaryFile(dir=path.parent).close()
+        with suppress(FileNotFoundError), path.open("r+b") as file:
+            return file.read(1 << 20)
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+    return b""
+
+
+def write_for_user(path: Path, content: bytes | Iterable[bytes]) -> None:
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def _cannot_write(path: Path, error: OSError) -> LabError:
+    return LabError(f"Cannot write {path}: {error.strerror}. Choose another place.")
 
 
 def keep_in_cache(path: Path, content: bytes) -> None:

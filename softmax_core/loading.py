@@ -1,16 +1,21 @@
 """From a name or a path to a Dataset."""
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from softmax_core.data.builtin.mnist import TITLES, fetch_builtin
 from softmax_core.data.builtin.synthetic import SYNTHETIC, Truth, is_synthetic, synthetic_regression
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.files import data_folder
+from softmax_core.messages import quoted
 from softmax_core.progress import OnProgress, finish
 from softmax_core.settings import TEST_FRACTION
 from softmax_core.storage.uploads import UploadStore, is_upload
+
+Names = Iterable[str] | str
 
 
 def load_dataset(
@@ -19,14 +24,28 @@ def load_dataset(
     target: str | None = None,
     task: str | None = None,
     test_fraction: float | None = None,
+    test: str | os.PathLike | None = None,
+    group: str | None = None,
+    drop: Names = (),
+    numbers: Names = (),
+    categories: Names = (),
+    units: Mapping[str, str] | None = None,
+    gaps: Mapping[str, Names] | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
     on_progress: OnProgress | None = None,
 ) -> Dataset:
     """A built-in data set, one kept by the app, or your own table, zip or folder of pictures.
 
-    `target`, `task` ("classify" or "regress") and `test_fraction` are for your own files.
+    The other arguments are for your own files. `test` is a second file to score on, in place of
+    a `test_fraction`. The rest change the schema that is proposed for a table: the `task`
+    ("classify" or "regress"), the columns' roles, and by column their `units` and `gaps`.
     """
+    named: dict[Any, Any] = {"target": target, "group": group, "left out": drop}
+    named |= {"number": numbers, "category": categories}
+    roles = [(name, role) for role, names in named.items() for name in _as_texts(names)]
     if isinstance(source, str) and (source in TITLES or is_synthetic(source) or is_upload(source)):
-        if (target, task, test_fraction) != (None, None, None):
+        if roles or units or gaps or {task, test_fraction, test, sheet, header} != {None}:
             raise LabError(f"{source} has its own target, task and test split. Leave those unset.")
         if is_synthetic(source):
             return synthetic_regression(Truth.from_name(source))
@@ -34,13 +53,28 @@ def load_dataset(
             return UploadStore(data_folder()).load(source)
         return finish(fetch_builtin(source), on_progress)
 
+    path = _existing(source, f"Give a path, or one of {', '.join([*TITLES, SYNTHETIC])}.")
+    if test is not None and test_fraction is not None:
+        raise LabError("A test file is the whole test split. Give it or a test fraction, not both.")
+    if twice := [name for name, role in roles if dict(roles)[name] != role]:
+        raise LabError(f"The column {quoted(twice[0])} is given two roles. Choose one.")
+    from softmax_core.data.user_data import Choices, Source, from_source  # slow to import
+
+    marks = {name: _as_texts(each) for name, each in (gaps or {}).items()}
+    choices = Choices(dict(roles), units or {}, marks, task, sheet, header)
+    held_out = None if test is None else Source.at(_existing(test, "Check the test file's path."))
+    fraction = TEST_FRACTION.default if test_fraction is None else test_fraction
+    return finish(from_source(Source.at(path), choices, fraction, held_out), on_progress)
+
+
+def _as_texts(given: Any) -> tuple[str, ...]:
+    """One name or mark, several, or none."""
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return tuple(str(each) for each in ([given] if is_one else given) if each is not None)
+
+
+def _existing(source: str | os.PathLike, remedy: str) -> Path:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's own raises for "~$lock.xlsx"
     if not source or not os.path.exists(path):  # noqa: PTH110 - and this for a name too long
-        raise LabError(
-            f"There is no data set or file called {os.fspath(source)!r}. "
-            f"Give a path, or one of {', '.join([*TITLES, SYNTHETIC])}."
-        )
-    from softmax_core.data.own import read_path  # its readers take a moment to import
-
-    fraction = TEST_FRACTION.default if test_fraction is None else test_fraction
-    return finish(read_path(path, target, task, fraction), on_progress)
+        raise LabError(f"There is no data set or file called {os.fspath(source)!r}. {remedy}")
+    return path

@@ -14,5 +14,10 @@ def listed(values: Iterable[object], most: int = 8, show: Callable[[object], str
     return ", ".join(map(show, items[:most])) + rest
 
 
+def split_list(text: str) -> tuple[str, ...]:
+    """The items of a list that was typed with commas."""
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -1,109 +1,188 @@
 """A trained model on new pictures and tables, for the app, the command line and Python alike."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
-from softmax_core.data.archives import is_zip, list_files
+from softmax_core.data.archives import holds_pictures, is_picture, is_table, is_zip, list_files
 from softmax_core.data.dataset import Split
-from softmax_core.data.images.image_folders import check_picture_size, is_picture
+from softmax_core.data.images.image_folders import check_picture_size
 from softmax_core.data.images.pictures import open_picture
 from softmax_core.data.images.thumbnails import grey_thumbnail, to_photo
 from softmax_core.errors import LabError
 from softmax_core.files import read_limited
 from softmax_core.from_scratch import softmax
 from softmax_core.limits import DEFAULT_LIMITS, Limits
+from softmax_core.messages import count, listed
 from softmax_core.progress import Work, finish
 from softmax_core.training.run import Run
 
-TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet")
+if TYPE_CHECKING:
+    import pandas as pd
+
+CHUNK_NUMBERS = 2_000_000  # a table is answered in chunks of about this many inputs or outputs
+Paths = Iterable[str | os.PathLike] | str | os.PathLike
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """The model's outputs for one file: a picture, or each row of a table."""
+    """The model's outputs for a picture, or for a chunk of a table's rows."""
 
     sources: list[str]
-    seen: Split  # the inputs that the model really got
+    model_inputs: Split
     layer_inputs: np.ndarray  # the same, or their features
     outputs: np.ndarray  # (N, outputs)
     classes: tuple[str, ...]
-    notes: tuple[str, ...] = ()
+    warnings: list[str]  # for each, why not to trust the answer, or ""
+    as_written: "Callable[[], pd.DataFrame] | None" = None  # the table's own cells
 
-    @property
+    @cached_property
     def probabilities(self) -> np.ndarray:
         return softmax(self.outputs.astype(np.float64))
 
-    def records(self) -> list[dict[str, Any]]:
-        if not self.classes:
-            pairs = zip(self.sources, self.outputs[:, 0].tolist(), strict=True)
-            return [{"source": source, "value": value} for source, value in pairs]
-        rows = zip(self.sources, self.outputs.argmax(1), self.probabilities.tolist(), strict=True)
-        return [
-            {
-                "source": s,
-                "label": self.classes[k],
-                "probabilities": dict(zip(self.classes, p, strict=True)),
-            }
-            for s, k, p in rows
-        ]
+    @property
+    def top_two(self) -> list[int]:
+        """The two likeliest classes of the first sample."""
+        return (-self.outputs[0]).argsort(kind="stable")[:2].tolist()
+
+    def records(self, probabilities: bool = True) -> Iterator[dict[str, Any]]:
+        for i, (source, best) in enumerate(zip(self.sources, self.outputs.argmax(1), strict=True)):
+            record: dict[str, Any] = {"source": source}
+            if not self.classes:
+                record["value"] = self.outputs[i, 0].item()
+            elif probabilities:
+                by_class = zip(self.classes, self.probabilities[i].tolist(), strict=True)
+                record |= {"label": self.classes[best], "probabilities": dict(by_class)}
+            else:
+                confidence = self.probabilities[i, best].item()
+                record |= {"label": self.classes[best], "confidence": confidence}
+            yield record | {"warning": self.warnings[i]} if self.warnings[i] else record
 
 
-def predict(run: Run, files: Iterable[str | os.PathLike] | str | os.PathLike) -> list[dict]:
+class NewTable:
+    """A file of new rows, read by the model's schema. Its answers are computed when asked for."""
+
+    def __init__(
+        self,
+        run: Run,
+        content: bytes,
+        name: str,
+        limits: Limits = DEFAULT_LIMITS,
+        sheet: str | None = None,
+    ) -> None:
+        from softmax_core.data.tables import pixel_rows, read_table
+        from softmax_core.data.tables.new_rows import expected_by, read_new_rows
+
+        expected = expected_by(run.encoder) if run.encoder else None
+        self.run, self.name = run, name
+        self.table = read_table(content, name, limits, sheet=sheet, expected=expected)
+        self.notes, self.flagged = list(self.table.notes), np.arange(0)  # positions of rows
+        if run.encoder:
+            self._rows = read_new_rows(self.table, run.encoder)
+            self.notes += self._rows.notes
+            self.flagged = np.flatnonzero(self._rows.flagged)
+        elif (images := pixel_rows(self.table)) is not None:
+            self._images = images
+        else:
+            raise LabError(
+                f"This model reads pictures, and {name} is not a table of 784 pixel columns."
+            )
+
+    def chunks(self) -> Iterator[Answers]:
+        size = max(1, CHUNK_NUMBERS // max(self.run.weight.shape))
+        for start in range(0, len(self.table), size):
+            yield finish(self.answer(slice(start, start + size)))
+
+    def answer(self, part: slice) -> Work[Answers]:
+        from softmax_core.data.tables.values import table_as_written
+
+        sources = [f"{self.name}:{row}" for row in self.table.rows[part].tolist()]
+        if self.run.encoder:
+            values, warnings = self._rows.values.iloc[part], self._rows.warnings(part)
+            answers = yield from answer_values(self.run, values, sources, warnings)
+        else:
+            images = Split(self._images[part], np.zeros(len(sources)))
+            answers = yield from _answer(self.run, images, sources, [""] * len(sources))
+        return replace(answers, as_written=lambda: table_as_written(self.table, part))
+
+    @property
+    def warning(self) -> str:
+        """One sentence for all the flagged rows."""
+        if not self.flagged.size:
+            return ""
+        first = int(self.flagged[0])
+        (why,) = self._rows.warnings(slice(first, first + 1))
+        rows = f"{len(self.flagged):,} of {count(len(self.table), 'row')}"
+        return f"Flagged {rows}, starting at row {self.table.rows[first]}: {why}"
+
+
+def predict(
+    run: Run, files: Paths, *, sheet: str | None = None, probabilities: bool = True
+) -> list[dict]:
     """For each picture or table row: its source, and its label and probabilities or its value.
 
-    A folder or a zip stands for all the pictures in it.
+    A row that the answer cannot be trusted for also has a `warning`. A folder or a zip stands for
+    all the pictures in it. Without `probabilities`, only the label's is given, as `confidence`.
     """
-    files = [files] if isinstance(files, str | os.PathLike) else files
-    answers = (each for file in files for _, each in answer_path(run, file))
-    return [record for each in answers for record in each.records()]
+    chunks = answer_paths(run, files, sheet)
+    return [record for answers in chunks for record in answers.records(probabilities)]
 
 
-def answer_path(run: Run, path: str | os.PathLike) -> Iterator[tuple[str, Answers]]:
-    """The name and the answers of this file, or of each picture in this folder or zip."""
-    name = os.fspath(path)
-    is_folder = os.path.isdir(name)  # noqa: PTH112 - Path's own raises for a name too long
-    if run.encoder or not (is_folder or is_zip(name)):
-        yield (
-            name,
-            finish(answer_file(run, read_limited(Path(path), DEFAULT_LIMITS.table_bytes), name)),
-        )
-        return
-    pictures = [file for file in list_files(Path(path), name) if is_picture(file)]
-    if not pictures:
-        raise LabError(f"{name} holds no pictures. Give JPEG, PNG or other picture files.")
-    for file in pictures:
-        source = f"{name.rstrip('/')}/{file.name}"
-        check_picture_size(file)
-        try:
-            content = file.read()
-        except OSError as error:
-            raise LabError(f"Cannot read {source}: {error.strerror}.") from None
-        yield source, finish(answer_file(run, content, source))
-
-
-def answer_file(
-    run: Run, content: bytes, name: str, limits: Limits = DEFAULT_LIMITS
-) -> Work[Answers]:
+def answer_paths(
+    run: Run, files: Paths, sheet: str | None = None, on_note: Callable[[str], object] = len
+) -> Iterator[Answers]:
     if not run.preparation:
         raise LabError(
             "This model was trained on bare arrays, so it cannot read files. Use run.model."
         )
-    if run.encoder or name.lower().endswith(TABLE_ENDINGS):
-        from softmax_core.data.tables import read_table
+    for file in [files] if isinstance(files, str | os.PathLike) else files:
+        name = os.fspath(file)
+        if not run.encoder and holds_pictures(Path(name), name):
+            yield from _answer_folder(run, name)
+            continue
+        content = read_limited(Path(name), DEFAULT_LIMITS.table_bytes)
+        if run.encoder or is_table(name) or is_zip(name):
+            table = NewTable(run, content, name, sheet=sheet)
+            for note in filter(None, [*table.notes, table.warning]):
+                on_note(f"{name}: {note}")
+            yield from table.chunks()
+        else:
+            yield finish(answer_picture(run, open_picture(content, name), name))
 
-        return (yield from answer_table(run, read_table(content, name, limits), name))
-    return (yield from answer_picture(run, open_picture(content, name), name))
+
+def answers_csv(
+    chunks: Iterable[Answers], name_files: bool = False, every_class: bool = True
+) -> Iterator[bytes]:
+    """The user's columns as written, then the prediction, the probabilities and any warning."""
+    import pandas as pd
+
+    from softmax_core.export.spreadsheets import prediction_columns, safe_csv, side_by_side
+
+    header = None
+    for answers in chunks:
+        given = answers.as_written() if answers.as_written else pd.DataFrame()
+        is_named = name_files or not answers.as_written
+        ours = prediction_columns(answers.outputs, answers.classes, every_class)
+        ours |= {"source": answers.sources} if is_named else {}
+        frame = side_by_side(given, ours | {"warning": answers.warnings})
+        if header not in (None, list(frame.columns)):
+            raise LabError(
+                f"{answers.sources[0]} has other columns than the file before it, so they cannot "
+                "share one CSV. Predict each by itself."
+            )
+        yield safe_csv(frame, is_start=header is None)
+        header = list(frame.columns)
 
 
 def answer_picture(run: Run, picture: Image.Image, name: str, as_is: bool = False) -> Work[Answers]:
     """`as_is` skips the search for a garment or character, for a picture in the data's own form."""
-    notes, photos = [], None
+    warning, photos = "", None
     if run.preparation == "thumbnail" or as_is:
         image = grey_thumbnail(picture)
         if run.preparation == "thumbnail":
@@ -113,36 +192,48 @@ def answer_picture(run: Run, picture: Image.Image, name: str, as_is: bool = Fals
 
         image = prepare_photo(picture, "garment" if run.preparation == "garment" else "character")
         if not image.any():
-            notes.append("Nothing stands out from the background, so the answer is only a guess.")
+            warning = "Nothing stands out from the background, so the answer is only a guess."
     split = Split(image[np.newaxis, np.newaxis], np.zeros(1), photos)
-    return (yield from _answer(run, split, [name], notes))
+    return (yield from _answer(run, split, [name], [warning]))
 
 
-def answer_table(run: Run, table: Any, name: str) -> Work[Answers]:
-    from softmax_core.data.tables import pixel_rows
-
-    inputs, notes = run.encoder.encode(table) if run.encoder else (pixel_rows(table), ())
-    if inputs is None:
-        raise LabError(
-            f"This model reads pictures, and {name} is not a table of 784 pixel columns."
-        )
-    split = Split(inputs, np.zeros(len(inputs)), table.frame if run.encoder else None)
-    sources = [f"{name}:{row}" for row in range(1, len(inputs) + 1)]
-    return (yield from _answer(run, split, sources, [*table.notes, *notes]))
+def answer_values(
+    run: Run, values: "pd.DataFrame", sources: list[str], warnings: list[str]
+) -> Work[Answers]:
+    """For rows that are already numbers and categories."""
+    split = Split(run.encoder.encode(values), np.zeros(len(values)), values)
+    return (yield from _answer(run, split, sources, warnings))
 
 
-def _answer(run: Run, seen: Split, sources: list[str], notes: list[str]) -> Work[Answers]:
+def _answer_folder(run: Run, name: str) -> Iterator[Answers]:
+    pictures = [file for file in list_files(Path(name), name) if is_picture(file.name)]
+    if not pictures:
+        raise LabError(f"{name} holds no pictures. Give JPEG, PNG or other picture files.")
+    for file in pictures:
+        source = f"{name.rstrip('/')}/{file.name}"
+        check_picture_size(file)
+        try:
+            content = file.read()
+        except OSError as error:
+            raise LabError(f"Cannot read {source}: {error.strerror}.") from None
+        yield finish(answer_picture(run, open_picture(content, source), source))
+
+
+def _answer(run: Run, given: Split, sources: list[str], warnings: list[str]) -> Work[Answers]:
     from softmax_core.engines.samples import outputs_for
 
-    inputs = seen
+    inputs = given
     if run.features:
         from softmax_core.features.extraction import transform
 
-        inputs = yield from transform(seen, run.features, "Extracting features")
+        inputs = yield from transform(given, run.features, "Extracting features")
     with np.errstate(all="ignore"):  # an overflow gets a message of our own
         outputs = outputs_for(inputs, run.weight, run.bias)
-    if (overflowed := np.flatnonzero(~np.isfinite(outputs).all(axis=1))).size:
-        raise LabError(
-            f"The numbers in {sources[overflowed[0]]} overflow this model. Check their units."
-        )
-    return Answers(sources, seen, inputs.inputs, outputs, run.classes, tuple(notes))
+    if not (is_finite := np.isfinite(outputs).all(axis=1)).all():
+        source = sources[is_finite.argmin()]
+        raise LabError(f"The numbers in {source} overflow this model. Check their units.")
+    is_best = outputs == outputs.max(axis=1, keepdims=True)
+    for i in np.flatnonzero(is_best.sum(axis=1) > 1):
+        tied = listed(run.classes[k] for k in np.flatnonzero(is_best[i]))
+        warnings[i] = f"{warnings[i]} No class is the likeliest: {tied} tie.".strip()
+    return Answers(sources, given, inputs.inputs, outputs, run.classes, warnings)

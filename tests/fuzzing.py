@@ -17,10 +17,10 @@ import psutil
 from softmax_core import LabError, TrainConfig, load_model
 from softmax_core.data.builtin.idx import format_idx, parse_idx
 from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS, Truth
-from softmax_core.data.own import from_images
+from softmax_core.data.user_data import Source, from_images
 from softmax_core.export.script import has_script, training_script
 from softmax_core.export.spreadsheets import history_csv
-from softmax_core.prediction import answer_file
+from softmax_core.prediction import predict
 from softmax_core.progress import finish
 from softmax_core.settings import SETTINGS, TEST_FRACTION, Setting
 from softmax_core.storage.container import pack, unpack
@@ -90,15 +90,14 @@ def model_contents():
         compile(training_script(run), "script", "exec")
     with tempfile.TemporaryDirectory() as folder:
         RunStore(Path(folder)).save(run)
-    answers = finish(answer_file(run, (STORED / file).read_bytes(), file))
-    json.dumps(answers.records(), allow_nan=False)
+    json.dumps(predict(run, STORED / file), allow_nan=False)
 
 
 ARCHIVE = zipped(shade_pictures(each=2))
 
 
 def archives():
-    finish(from_images(spoiled(ARCHIVE), "a.zip", 0.2))
+    finish(from_images(Source("a.zip", spoiled(ARCHIVE)), 0.2))
 
 
 def url_settings():
@@ -122,7 +121,7 @@ def fuzz(reader, rounds=1000):
 
     if reader is model_contents:  # torch and the kernel load before the cap is set
         run = load_model(STORED / "images.safetensors")
-        finish(answer_file(run, (STORED / "boot.png").read_bytes(), "boot.png"))
+        predict(run, STORED / "boot.png")
     cap = psutil.Process().memory_info().vms + SPARE_BYTES
     resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     outcomes = Counter()

@@ -1,6 +1,7 @@
 """The files in a zip or a folder, listed alike and read one at a time. Nothing is unpacked."""
 
 import os
+import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+import chardet
+
 from softmax_core.errors import LabError
 
 MAX_ZIP_BYTES = 1_000_000_000  # a zip is held in memory, which a folder is not
@@ -18,6 +21,10 @@ MAX_ENTRIES = 250_000  # hidden ones count too, and macOS adds one for every fil
 
 _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip entry
+_PICTURE = re.compile(r".*\.(jpe?g|jpe|jfif|png|webp|hei[cf]|avif|gif|bmp|tiff?|p[bgnp]m)", re.I)
+_TABLE = re.compile(r".*\.([ct]sv|txt|data?|arff|jsonl?|xls[xm]?|ods|parquet|gz|bz2|xz)", re.I)
+# The code pages in which Windows writes a zip's names.
+_NAME_ENCODINGS = ("cp850", "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 
 
 class File(NamedTuple):
@@ -32,6 +39,24 @@ class File(NamedTuple):
 
 def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
+
+
+def is_picture(name: str) -> bool:
+    return bool(_PICTURE.fullmatch(name))
+
+
+def is_table(name: str) -> bool:
+    return bool(_TABLE.fullmatch(name))
+
+
+def holds_pictures(source: bytes | Path, name: str) -> bool:
+    """Whether this is a folder or a zip, other than a zipped table."""
+    if isinstance(source, Path) and os.path.isdir(source):  # noqa: PTH112 - Path's own may raise
+        return True
+    if not is_zip(name):
+        return False
+    names = [file.name for file in list_files(source, name)]
+    return sum(map(is_picture, names)) > 1 or not any(map(is_table, names))
 
 
 def list_files(source: bytes | Path, name: str) -> list[File]:
@@ -56,8 +81,8 @@ def _in_zip(content: bytes, name: str) -> list[File]:
     with _damage_reported(name):
         archive = ZipFile(BytesIO(content))
     files = []
-    for entry in archive.infolist():
-        *folders, last = _entry_name(entry).replace("\\", "/").split("/")
+    for entry, entry_name in zip(archive.infolist(), _entry_names(archive), strict=True):
+        *folders, last = entry_name.replace("\\", "/").split("/")
         path = (*(folder for folder in folders if folder not in ("", ".")), last)
         if last and not any(map(_is_hidden, path)):  # a folder's entry ends with a slash
             _check_readable(entry, name)
@@ -93,20 +118,31 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name.lower() in _SYSTEM_FILES
 
 
-def _entry_name(entry: ZipInfo) -> str:
-    """Many tools write UTF-8 names without saying so, and ZipFile then reads them as CP437."""
-    if not entry.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeEncodeError):
-            return decode_name(entry.filename.encode("cp437"))
-    return decode_name(entry.filename.encode())
+def _entry_names(archive: ZipFile) -> list[str]:
+    """Many tools write UTF-8 or a code page without saying so, and ZipFile then reads CP437."""
+    raw = list(map(_raw_name, archive.infolist()))
+    others = [name for name in raw if name.decode(errors="ignore").encode() != name]
+    # A name is too short to tell its code page by, so all the different ones are judged together.
+    parts = {part for name in others for part in name.split(b"/") if not part.isascii()}
+    sample = b" ".join(sorted(parts))
+    found = sample and chardet.detect(sample, include_encodings=_NAME_ENCODINGS)["encoding"]
+    return [decode_name(name, found or "cp437") for name in raw]
 
 
-def decode_name(raw: bytes) -> str:
-    try:
-        # macOS stores é as an e and an accent. NFC joins them, so that equal names compare equal.
-        return unicodedata.normalize("NFC", raw.decode())
-    except UnicodeDecodeError:
-        return raw.decode("cp437")
+def _raw_name(entry: ZipInfo) -> bytes:
+    # On Windows, `filename` has a slash for every byte 0x5C, which may be half of a character.
+    is_original = entry.filename == entry.orig_filename.replace(os.sep, "/")
+    if is_original and not entry.flag_bits & _UTF8_NAME:
+        return entry.orig_filename.encode("cp437")
+    return entry.filename.encode()
+
+
+def decode_name(raw: bytes, code_page: str = "cp437") -> str:
+    for encoding in ("utf-8", code_page):
+        with suppress(UnicodeDecodeError):
+            # macOS stores é as an e and an accent. NFC joins them, so that names compare equal.
+            return unicodedata.normalize("NFC", raw.decode(encoding))
+    return raw.decode("cp437")
 
 
 def _read_file(path: Path, size: int) -> bytes:

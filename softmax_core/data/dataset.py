@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from softmax_core.data.default_settings import array_settings
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
 
@@ -41,6 +42,8 @@ class Dataset:
     encoder: Any = None  # the TableEncoder that turns new rows into inputs
     notes: tuple[str, ...] = ()  # what was understood and what was left out, in plain text
     warnings: tuple[str, ...] = ()  # reasons to doubt the results
+    leaks: tuple[str, ...] = ()  # the columns that a warning says give the target away
+    identity: str = ""  # a digest of what names the samples: IDs, row numbers, file names
     # Results derived from this data, which are freed along with it.
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -55,6 +58,8 @@ class Dataset:
             raise LabError("The training inputs need at least one row and one column.")
         self._check(self.train, "training")
         self._check(self.test, "test")
+        if not (self.defaults or self.preparation or self.is_images):
+            object.__setattr__(self, "defaults", array_settings(self.train, self.classes))
 
     def _check(self, split: Split, part: str) -> None:
         """The kernel reads memory without bounds checks, so it relies on these."""
@@ -67,11 +72,8 @@ class Dataset:
             )
         if (inputs.dtype == np.uint8) != (self.train.inputs.dtype == np.uint8):
             raise LabError("The training and test inputs must both be uint8 pixels, or neither.")
-        for values in (each for each in (inputs, targets) if each.dtype != np.uint8):
-            is_numeric = values.dtype.kind in "biuf"
-            if not (
-                is_numeric and max(-1.0 * values.min(initial=0), values.max(initial=0)) < MAX_VALUE
-            ):
+        for values in (inputs, targets):
+            if not _is_bounded(values):
                 raise LabError(
                     f"The {part} data holds values that are not finite numbers below "
                     f"{MAX_VALUE:g}. Correct them, or use larger units."
@@ -90,7 +92,9 @@ class Dataset:
 
     @property
     def nbytes(self) -> int:
-        return sum(split.inputs.nbytes + sum(map(len, _photos(split))) for split in self.splits)
+        """The memory that the samples take, as inputs and as they are shown."""
+        arrays = sum(split.inputs.nbytes + split.targets.nbytes for split in self.splits)
+        return arrays + sum(map(_originals_bytes, self.splits))
 
     @property
     def splits(self) -> tuple[Split, Split]:
@@ -99,8 +103,24 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """The same only for the same samples, split and encoded in the same way."""
-        parts = [part for s in self.splits for part in (s.inputs, s.targets, *_photos(s))]
+        parts: list[Any] = [
+            part for s in self.splits for part in (s.inputs, s.targets, *_photos(s))
+        ]
+        parts += [self.identity] if self.identity else []  # format 1 had none
         return digest(self.classes, self.encoder and self.encoder.to_json(), *parts)
+
+
+def _is_bounded(values: np.ndarray) -> bool:
+    if values.dtype == np.uint8:  # images are large, and need no look
+        return True
+    is_numeric = values.dtype.kind in "biuf"
+    return is_numeric and -MAX_VALUE < values.min(initial=0) <= values.max(initial=0) < MAX_VALUE
+
+
+def _originals_bytes(split: Split) -> int:
+    if hasattr(split.originals, "memory_usage"):
+        return int(split.originals.memory_usage(deep=True).sum())
+    return sum(map(len, _photos(split)))
 
 
 def _photos(split: Split) -> list[bytes]:

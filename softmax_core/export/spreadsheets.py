@@ -1,6 +1,7 @@
 """History and predictions as CSV that is safe to open in a spreadsheet."""
 
 import csv
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,18 @@ from softmax_core.data.dataset import Split
 from softmax_core.from_scratch import softmax
 from softmax_core.training.run import Run
 
-# Where a spreadsheet would see a formula begin. A plain negative number is left alone.
+# Where a spreadsheet would see a formula begin. A signed number, or a dash, is left alone.
 _SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
-_AT_START = rf"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?$)(?=\s*{_SIGN}|[\t\r])"
+_AT_START = rf"^(?!(?:[-+]?[$€£]?[\d.,]+(?:[eE][-+]?\d+| ?%)?|-+)$)(?=\s*{_SIGN}|[\t\r])"
 # One that is set to semicolons ignores our quotes, and also starts cells inside ours.
 _INSIDE = rf'(?<=[;\r\n])(?=[ \t"]*{_SIGN})'
 
 
-def safe_csv(frame: pd.DataFrame) -> bytes:
-    """A leading apostrophe keeps text as text, and the byte-order mark tells Excel it is UTF-8."""
+def safe_csv(frame: pd.DataFrame, is_start: bool = True) -> bytes:
+    """A leading apostrophe keeps text as text, and the byte-order mark tells Excel it is UTF-8.
+
+    Only the start of a file has that mark and the header.
+    """
 
     def escaped(cells: pd.Series) -> pd.Series:
         if pd.api.types.is_numeric_dtype(cells):
@@ -26,29 +30,41 @@ def safe_csv(frame: pd.DataFrame) -> bytes:
 
     safe = pd.concat([escaped(cells) for _, cells in frame.items()], axis=1)
     header = escaped(pd.Series(frame.columns, dtype=object)).tolist()
-    return safe.to_csv(index=False, header=header, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
+    text = safe.to_csv(index=False, header=is_start and header, quoting=csv.QUOTE_NONNUMERIC)
+    return text.encode("utf-8-sig" if is_start else "utf-8", "replace")
 
 
 def history_csv(run: Run) -> bytes:
-    return safe_csv(run.history)
+    return safe_csv(run.history_to_end)
 
 
-def predictions_csv(
-    split: Split, outputs: np.ndarray, classes: tuple[str, ...], labelled: bool = True
-) -> bytes:
-    """A row for each sample: what it was, then the prediction."""
+def predictions_csv(split: Split, outputs: np.ndarray, classes: tuple[str, ...]) -> bytes:
+    """A row for each test sample: what it was, its true target, then the prediction."""
     if isinstance(split.originals, pd.DataFrame):
         given = split.originals.reset_index(names="row", allow_duplicates=True)
     else:
         given = pd.DataFrame({"index": range(len(split))})
         if split.originals is not None:
             given["file"] = [photo.name for photo in split.originals]
-    if classes:
-        names, p = np.array(classes, object), softmax(outputs.astype(np.float64))
-        columns = {"true": names[split.targets]} if labelled else {}
-        columns |= {"predicted": names[outputs.argmax(axis=1)], "confidence": p.max(axis=1)}
-        columns |= {f"p({name})": p[:, k] for k, name in enumerate(classes)}
-    else:
-        columns = {"true": split.targets} if labelled else {}
-        columns |= {"predicted": outputs[:, 0]}
-    return safe_csv(pd.concat([given, pd.DataFrame(columns)], axis=1))
+    true = np.array(classes, object)[split.targets] if classes else split.targets
+    return safe_csv(side_by_side(given, {"true": true} | prediction_columns(outputs, classes)))
+
+
+def prediction_columns(
+    outputs: np.ndarray, classes: tuple[str, ...], every_class: bool = True
+) -> dict[str, Any]:
+    if not classes:
+        return {"predicted": outputs[:, 0]}
+    p = softmax(outputs.astype(np.float64))
+    best = {"predicted": np.array(classes, object)[p.argmax(axis=1)], "confidence": p.max(axis=1)}
+    return best | {f"p({name})": p[:, k] for k, name in enumerate(classes) if every_class}
+
+
+def side_by_side(given: pd.DataFrame, ours: dict[str, Any]) -> pd.DataFrame:
+    """The user's columns keep their names, so one of ours with the same name gets another."""
+    taken, renamed = set(given.columns), {}
+    for name, cells in ours.items():
+        while name in taken:
+            name += " (model)"
+        renamed[name] = cells
+    return pd.concat([given.reset_index(drop=True), pd.DataFrame(renamed)], axis=1)

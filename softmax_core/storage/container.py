@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from safetensors import SafetensorError
 from softmax_core.digest import digest
 from softmax_core.errors import DamageError, LabError
 
-VERSION = 1
+VERSION = 2  # which added a table's schema, and keeps its rows without their encoding
+MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 Arrays = Mapping[str, np.ndarray]
 _PARSE_ERRORS = ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
 
@@ -25,12 +27,8 @@ def pack(kind: str, record: Mapping[str, Any], arrays: Arrays) -> bytes:
 
 
 def unpack(kind: str, content: bytes, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    try:
-        about = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
-        ours = about["format"] == f"softmax-lab-{kind}"
-    except (ValueError, KeyError, TypeError, RecursionError):
-        ours = False
-    if not ours:
+    about = _metadata(content)
+    if about.get("format") != f"softmax-lab-{kind}":
         raise DamageError(
             f"{name} is not a Softmax Lab {kind} file, or is damaged at its start. "
             f"Use a .safetensors file that Softmax Lab saved."
@@ -44,6 +42,23 @@ def unpack(kind: str, content: bytes, name: str) -> tuple[dict[str, Any], dict[s
         # Reject NaN and lone surrogates, which we never write and no page can show.
         json.dumps(record, allow_nan=False, ensure_ascii=False).encode()
         return record, arrays
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file is one of our models, of any version."""
+    with path.open("rb") as file:
+        start = file.read(8)
+        length = int.from_bytes(start, "little")
+        about = _metadata(start + file.read(length)) if length < MAX_HEADER_BYTES else {}
+    return about.get("format") == "softmax-lab-model"
+
+
+def _metadata(content: bytes) -> dict[str, Any]:
+    try:
+        header = content[8 : 8 + int.from_bytes(content[:8], "little")]
+        return dict(json.loads(header)["__metadata__"])
+    except _PARSE_ERRORS:
+        return {}
 
 
 def require(condition: object) -> None:

@@ -1,8 +1,9 @@
-"""Users' data sets, stored as encoded, so that a later version of the reader cannot change them."""
+"""Users' data sets, stored as they were read, so that a later reader cannot change them."""
 
 import io
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +14,11 @@ from safetensors import SafetensorError, safe_open
 
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.errors import DamageError, LabError
-from softmax_core.files import set_aside_or_refuse, write_atomically
+from softmax_core.files import remove_leftovers, set_aside_or_refuse, write_atomically
 from softmax_core.storage.container import damage_reported, pack, unpack
 from softmax_core.storage.model_file import read_encoder
+
+_LABEL = "The kept copy of data set {}"
 
 
 class _Record(msgspec.Struct):
@@ -29,7 +32,8 @@ class _Record(msgspec.Struct):
     columns: tuple[str, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    defaults: dict[str, str | int | float]
+    defaults: dict[str, str | bool | int | float]
+    identity: str = ""
 
 
 class Upload(NamedTuple):
@@ -39,11 +43,13 @@ class Upload(NamedTuple):
     classes: int  # 0 for regression
     samples: int
     size: int  # bytes on disk
+    held_out: int = 0  # how many of the samples are for testing
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Upload":
         samples = sum(map(len, dataset.splits))
-        return cls(dataset.name, dataset.title, dataset.target, len(dataset.classes), samples, 0)
+        about = dataset.name, dataset.title, dataset.target, len(dataset.classes)
+        return cls(*about, samples, 0, len(dataset.test))
 
 
 def is_upload(name: str) -> bool:
@@ -57,19 +63,21 @@ class UploadStore:
     def __contains__(self, name: str) -> bool:
         return os.path.exists(self._path(name))  # noqa: PTH110 - Path's own raises if forbidden
 
-    def save(self, dataset: Dataset) -> None:
-        """An undamaged copy that is already here stays as it is."""
+    def save(self, dataset: Dataset, check_room: Callable[[int], object] = int) -> None:
+        """An undamaged copy that is already here stays as it is. `check_room` may refuse a size."""
         if dataset.name in self:
             with suppress(DamageError):
-                self.load(dataset.name)
+                self._unpack(dataset.name)
                 return
         record = msgspec.structs.asdict(msgspec.convert(dataset, _Record, from_attributes=True))
         record["encoder"] = dataset.encoder and dataset.encoder.to_json()
         record["samples"] = Upload.of(dataset).samples
         arrays = _arrays("train", dataset.train) | _arrays("test", dataset.test)
+        content = pack("dataset", record, arrays)
+        check_room(len(content))
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._path(dataset.name), pack("dataset", record, arrays))
+            write_atomically(self._path(dataset.name), content)
         except OSError as error:
             raise LabError(
                 f"{dataset.title} could not be kept in {self.folder}: {error.strerror}. "
@@ -77,32 +85,38 @@ class UploadStore:
             ) from None
 
     def load(self, name: str) -> Dataset:
+        record, arrays = self._unpack(name)
+        with damage_reported(_LABEL.format(name)):
+            fields = msgspec.structs.asdict(msgspec.convert(record, _Record))
+            encoder = read_encoder(record["encoder"])
+            fields |= {part: _split(part, arrays, encoder) for part in ("train", "test")}
+            return Dataset(**fields, encoder=encoder)
+
+    def _unpack(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         try:
             content = self._path(name).read_bytes()
         except OSError:
             raise LabError(f"There is no data set {name} here. Add its file again.") from None
-        label = f"The kept copy of data set {name}"
+        label = _LABEL.format(name)
         try:
-            record, arrays = unpack("dataset", content, label)
+            return unpack("dataset", content, label)
         except DamageError:
             set_aside_or_refuse(self._path(name))
             raise DamageError(
                 f"{label} was damaged, and is set aside. Add its file again."
             ) from None
-        with damage_reported(label):
-            fields = msgspec.structs.asdict(msgspec.convert(record, _Record))
-            fields |= {part: _split(part, arrays) for part in ("train", "test")}
-            return Dataset(**fields, encoder=read_encoder(record["encoder"]))
 
     def entries(self) -> list[Upload]:
         """Newest first. Only the start of each file is read."""
         found = []
+        remove_leftovers(self.folder)
         for path in self.folder.glob("own-*.safetensors"):
             try:
                 with safe_open(path, "numpy") as file:
                     record, stat = msgspec.json.decode(file.metadata()["record"]), path.stat()
+                    (held_out,) = file.get_slice("test.targets").get_shape()
                 about = record["title"], record["target"], len(record["classes"]), record["samples"]
-                found.append((stat.st_mtime, Upload(path.stem, *about, stat.st_size)))
+                found.append((stat.st_mtime, Upload(path.stem, *about, stat.st_size, held_out)))
             except (OSError, SafetensorError, ValueError, LookupError, TypeError):
                 found.append((0, Upload(path.stem, f"{path.stem} (damaged)", "", 2, 0, 0)))
         return [upload for _, upload in sorted(found, reverse=True)]
@@ -127,11 +141,13 @@ def _arrays(part: str, split: Split) -> dict[str, np.ndarray]:
         arrays["photos"] = np.frombuffer(b"".join(pieces), np.uint8)
         arrays["photo_ends"] = np.cumsum([len(piece) for piece in pieces], dtype=np.int64)
     elif originals is not None:
+        # One-hot inputs are a hundred times the size of their rows, and quick to encode again.
+        del arrays["inputs"]
         arrays["rows"] = np.frombuffer(originals.to_parquet(), np.uint8)
     return {f"{part}.{name}": array for name, array in arrays.items()}
 
 
-def _split(part: str, arrays: dict[str, np.ndarray]) -> Split:
+def _split(part: str, arrays: dict[str, np.ndarray], encoder: Any) -> Split:
     originals: Any = None
     if f"{part}.photos" in arrays:
         from softmax_core.data.images.thumbnails import Photo
@@ -145,4 +161,6 @@ def _split(part: str, arrays: dict[str, np.ndarray]) -> Split:
         import pandas as pd
 
         originals = pd.read_parquet(io.BytesIO(arrays[f"{part}.rows"].tobytes()))
-    return Split(arrays[f"{part}.inputs"], arrays[f"{part}.targets"], originals)
+    stored = arrays.get(f"{part}.inputs")  # which format 1 has for a table too
+    inputs = encoder.encode(originals) if stored is None else stored
+    return Split(inputs, arrays[f"{part}.targets"], originals)

@@ -13,6 +13,12 @@ from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FR
 from softmax_ui.text import printable
 
 BAD_INPUT, INTERRUPTED = 2, 130
+METAVARS = {str: "NAME", int: "N", float: "X", bool: "true|false"}
+
+
+def print_notes(*sentences: str) -> None:
+    for sentence in filter(None, sentences):
+        print(printable(sentence), file=sys.stderr)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -35,11 +41,6 @@ def build_parser() -> argparse.ArgumentParser:
         help="a built-in data set, a table, or a zip or folder of pictures",
     )
     train.add_argument(
-        "--target", metavar="COLUMN", help="the column to predict (default: guessed)"
-    )
-    train.add_argument("--task", choices=["classify", "regress"], help="(default: guessed)")
-    train.add_argument("--test-fraction", metavar="X", help=f"{TEST_FRACTION.help} (default: 0.2)")
-    train.add_argument(
         "--preset",
         choices=[*PRESETS, *REGRESSION_PRESETS],
         help="a recipe, which other flags override",
@@ -47,19 +48,41 @@ def build_parser() -> argparse.ArgumentParser:
     for name, setting in SETTINGS.items():
         train.add_argument(
             f"--{name.replace('_', '-')}",
-            metavar={str: "NAME", int: "N", float: "X"}[type(setting.default)],
+            metavar=METAVARS[type(setting.default)],
             help=f"{setting.help} ({setting.allowed}; usually {setting.default})",
         )
     train.add_argument("--out", metavar="MODEL.safetensors", help="also write the model here")
+    _add_own_data_flags(train)
 
     predict = commands.add_parser("predict", help="run a saved model on pictures or tables")
     predict.add_argument("model", metavar="MODEL", help="a .safetensors file from Softmax Lab")
     predict.add_argument(
         "files", metavar="FILE", nargs="+", help="tables, pictures, or folders or zips of pictures"
     )
+    predict.add_argument("--out", metavar="FILE.csv", help="write your columns and the answers")
+    predict.add_argument("--sheet", metavar="NAME", help="of a workbook")
     for command in (train, predict):
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser
+
+
+def _add_own_data_flags(train: argparse.ArgumentParser) -> None:
+    add = train.add_argument_group("your own data", "What is not given is proposed.").add_argument
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add("--task", choices=["classify", "regress"])
+    add("--test-fraction", metavar="X", help=f"{TEST_FRACTION.help} (default: 0.2)")
+    add("--test", metavar="FILE", help="score on this file, and train on all of --data")
+    add("--group", metavar="COLUMN", help="keep rows that share its value on one side of the split")
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the columns are named")
+    for flag, metavar, help in (
+        ("--drop", "COLUMN", "leave these columns out"),
+        ("--numbers", "COLUMN", "read these columns as numbers"),
+        ("--categories", "COLUMN", "read these columns as categories"),
+        ("--units", "COLUMN=UNIT", "read numbers in these units, as in mass=kg"),
+        ("--gaps", "COLUMN=MARKS", "what marks a gap, as in age=-1,NA; nothing for only blanks"),
+    ):
+        add(flag, metavar=metavar, help=help, action="extend", nargs="+", default=[])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -78,7 +101,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return import_module(f"{__name__}.{args.command or 'launch'}").run(args)
     except LabError as error:
-        print(printable(f"softmax-lab: {error}"), file=sys.stderr)
+        print_notes(f"softmax-lab: {error}")
         return BAD_INPUT
     except BrokenPipeError:  # as after `| head`: the reader has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,26 +1,29 @@
 """`softmax-lab train`."""
 
+import shlex
 import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.features import FEATURE_KINDS
-from softmax_core.files import data_folder
+from softmax_core.files import check_writable, data_folder
 from softmax_core.loading import load_dataset
-from softmax_core.progress import Progress
+from softmax_core.messages import quoted, split_list
+from softmax_core.progress import Progress, finish
 from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION, TrainConfig
+from softmax_core.storage.container import is_model
 from softmax_core.storage.model_file import save_model
 from softmax_core.storage.runs import RunStore
 from softmax_core.storage.uploads import UploadStore, is_upload
 from softmax_core.training.run import Run
-from softmax_ui.cli import INTERRUPTED
+from softmax_ui.cli import INTERRUPTED, print_notes
 from softmax_ui.cli.progress_bar import progress_bar
-from softmax_ui.cli.report import as_json, as_text
-from softmax_ui.text import printable
+from softmax_ui.cli.report import all_notes, as_json, as_text
 
 
 def run(args: Namespace) -> int:
@@ -28,19 +31,20 @@ def run(args: Namespace) -> int:
     flags = {name: SETTINGS[name].parse(text) for name, text in typed.items()}
     config = TrainConfig(**{**(PRESETS | REGRESSION_PRESETS).get(args.preset, {}), **flags})
 
-    fraction = None if args.test_fraction is None else TEST_FRACTION.parse(args.test_fraction)
+    reading = _reading(args)
     if args.out:
         _check_out(Path(args.out), args.data)
 
     stop = Event()
     with progress_bar() as show:
-        reading = {"target": args.target, "task": args.task, "test_fraction": fraction}
         dataset = load_dataset(args.data, **reading, on_progress=show)
-    _print_notes(*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings))
+    print_notes(*all_notes(dataset), *(f"Warning: {warning}" for warning in dataset.warnings))
+    if dataset.leaks:
+        print_notes(f"To leave it out, add --drop {shlex.join(dataset.leaks)}")
     if dataset.has_photos and config.features == "pixels":
         better = {name: kind for name, kind in FEATURE_KINDS.items() if kind.photo_advice}
-        _print_notes(*(f"For photos, --features {n} {k.photo_advice}" for n, k in better.items()))
-    from softmax_core.training.trainer import train  # after the quick refusals: torch is slow
+        print_notes(*(f"For photos, --features {n} {k.photo_advice}" for n, k in better.items()))
+    from softmax_core.training.trainer import training  # after the quick refusals: it is slow
 
     def show_until_stopped(progress: Progress) -> None:
         if stop.is_set() and progress.task != "Training":
@@ -50,32 +54,45 @@ def run(args: Namespace) -> int:
     with progress_bar() as show:
         usual = signal.signal(signal.SIGINT, lambda *_: stop.set())  # Ctrl-C keeps the model so far
         try:
-            result = train(dataset, config, on_progress=show_until_stopped, stop=stop)
+            result = finish(training(dataset, config, stop), show_until_stopped)
         finally:
             signal.signal(signal.SIGINT, usual)
 
-    _print_notes(result.warning, *_save_for_app(result, dataset))
+    is_repeated = sys.stdout.isatty() and not args.json  # the report ends with it too
+    print_notes("" if is_repeated else result.warning, *_save_for_app(result, dataset))
     if args.out:
-        save_model(result, args.out)
+        _write_out(result, Path(args.out))
     print((as_json if args.json else as_text)(result, dataset))
     return INTERRUPTED if stop.is_set() else 0
 
 
+def _reading(args: Namespace) -> dict[str, Any]:
+    """The arguments of `load_dataset`."""
+    names = "target", "task", "test", "group", "drop", "numbers", "categories", "sheet", "header"
+    fraction = None if args.test_fraction is None else TEST_FRACTION.parse(args.test_fraction)
+    gaps = {name: split_list(marks) for name, marks in _by_column(args.gaps).items()}
+    parsed = {"test_fraction": fraction, "units": _by_column(args.units), "gaps": gaps}
+    return {name: getattr(args, name) for name in names} | parsed
+
+
+def _by_column(words: list[str]) -> dict[str, str]:
+    if lacking := [word for word in words if "=" not in word]:
+        raise LabError(f"Write {quoted(lacking[0])} as COLUMN=VALUE.")
+    return dict(word.rsplit("=", 1) for word in words)
+
+
 def _check_out(path: Path, data: str) -> None:
     """Before training, so that a mistake costs no time and no data."""
-    try:
-        is_free = path.parent.is_dir() and not path.is_dir()
-    except OSError as error:
-        raise LabError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
-    if not is_free:
-        raise LabError(f"Cannot write {path}. Name a file in a folder that exists.")
-    if path.resolve() == Path(data).resolve():
-        raise LabError(f"--out would overwrite the data, {path}. Choose another name.")
+    if check_writable(path) and not is_model(path):
+        what = "the data" if path.resolve() == Path(data).resolve() else "a file that is no model"
+        raise LabError(f"--out would overwrite {what}, {path}. Choose another name.")
 
 
-def _print_notes(*sentences: str) -> None:
-    for sentence in filter(None, sentences):
-        print(printable(sentence), file=sys.stderr)
+def _write_out(result: Run, path: Path) -> None:
+    if (result.status == "diverged" or result.unstable) and check_writable(path):
+        print_notes(f"{path} is left as it was, as this run failed.")
+    else:
+        save_model(result, path)
 
 
 def _save_for_app(result: Run, dataset: Dataset) -> list[str]:

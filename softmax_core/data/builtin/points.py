@@ -19,18 +19,18 @@ def points(shape: str) -> Dataset:
         radius: np.ndarray | float
         if shape == "ring":
             labels = np.arange(n) % 2
-            angle, radius, spread = random.uniform(0, 2 * np.pi, n), 0.4 + 1.7 * labels, 0.25
+            angle, radius, std = random.uniform(0, 2 * np.pi, n), 0.4 + 1.7 * labels, 0.25
         elif shape == "crossed":
             labels = np.arange(n) % 2
-            angle, radius, spread = np.pi / 4 + np.arange(n) * np.pi / 2, 1.9, 0.4
+            angle, radius, std = np.pi / 4 + np.arange(n) * np.pi / 2, 1.9, 0.4
         else:
             labels = np.arange(n) % 3
             angle = 0.5 + labels * 2 * np.pi / 3
-            radius, spread = (1.2, 0.3) if shape == "clusters" else (0.8, 0.6)
+            radius, std = (1.2, 0.3) if shape == "clusters" else (0.8, 0.6)
         centres = (radius * np.array([np.cos(angle), np.sin(angle)])).T
         if labels.max() == 2:
             centres += (0.8, 0.9)  # off centre, so that the boundaries have somewhere to travel
-        return Split(np.clip(centres + random.normal(0, spread, (n, 2)), -EDGE, EDGE), labels)
+        return Split(np.clip(centres + random.normal(0, std, (n, 2)), -EDGE, EDGE), labels)
 
     train, test = draw(180), draw(600)
     classes = tuple("ABC"[: train.targets.max() + 1])

@@ -79,6 +79,8 @@ def synthetic_regression(truth: Truth) -> Dataset:
         columns=columns,
         target="y",
         preparation="table",
-        encoder=TableEncoder(tuple(Column(name, means=(0.0,)) for name in columns), "y"),
+        encoder=TableEncoder(
+            tuple(Column(name, (0.0,), 1.0, ()) for name in columns), "y", ".", ()
+        ),
         defaults=REGRESSION_PRESETS["converges"],
     )

@@ -6,6 +6,7 @@ pets/train/cats/1.jpg      the same, already split into train, test and val
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _SPLIT_WORDS = {
     "test": {"test", "testing"},
     "val": {"val", "valid", "validation"},
 }
+_SPLITS = [{"train", "test"}, {"train", "val"}, {"train", "test", "val"}]
 
 
 class Place(NamedTuple):
@@ -31,7 +33,7 @@ def find_places(folders: Sequence[Folders]) -> list[Place | None]:
     if not _is_split(folders):
         return [Place("train", path[0]) if path else None for path in folders]
     places = [_place_in_split(path) for path in folders]
-    return _spelled_as_in_training(places)
+    return spelled_as_in_training(places)
 
 
 def _unwrapped(folders: Sequence[Folders]) -> Sequence[Folders]:
@@ -41,7 +43,7 @@ def _unwrapped(folders: Sequence[Folders]) -> Sequence[Folders]:
     return folders
 
 
-def _split_named(folder: str) -> str | None:
+def split_named(folder: str) -> str | None:
     words = set(re.findall("[a-z]+", folder.lower()))  # as in "Training_set" or "seg_test"
     return next((split for split, names in _SPLIT_WORDS.items() if words & names), None)
 
@@ -51,32 +53,38 @@ def _is_split(folders: Sequence[Folders]) -> bool:
     outer = {path[0].lower() for path in folders if path}
     holding_folders = {path[0].lower() for path in folders if len(path) > 1}
     holding_pictures = {path[0].lower() for path in folders if len(path) == 1}
-    if "train" in map(_split_named, holding_folders):
-        has_held_out = bool({"test", "val"} & set(map(_split_named, outer)))
-        return has_held_out or (
-            len(holding_folders) == 1 and not holding_folders & holding_pictures
-        )
-    if {"train", "test"} <= outer:
+    if "train" in map(split_named, holding_folders):
+        has_held_out = bool({"test", "val"} & set(map(split_named, outer)))
+        # Beside train/cats and train/dogs, predict/new is no class, whatever it is called.
+        inner = Counter(top.lower() for top, _ in {path[:2] for path in folders if len(path) > 1})
+        with_classes = [top for top in inner if inner[top] > 1 or len(inner) == 1]
+        is_alone = [*map(split_named, with_classes)] == ["train"]
+        return has_held_out or (is_alone and with_classes[0] not in holding_pictures)
+    if {"train", "test"} <= outer or set(map(split_named, outer)) in _SPLITS:
         raise LabError(
             "The train folder has no class folders. Put each class's pictures in a folder of its "
-            "own, such as train/cats and train/dogs."
+            "own, such as train/cats and train/dogs, or add a table of file names and labels."
         )
     return False
 
 
 def _place_in_split(path: Folders) -> Place | None:
-    if not path or not (split := _split_named(path[0])):
+    if not path or not (split := split_named(path[0])):
         return None
     inside = path[2:] if path[1:2] == path[:1] and len(path) > 2 else path[1:]  # train/train/cats
     return Place(split, inside[0]) if inside else None
 
 
-def _spelled_as_in_training(places: list[Place | None]) -> list[Place | None]:
+def _loosely(label: str) -> str:
+    return label.casefold().strip(" .")
+
+
+def spelled_as_in_training(places: list[Place | None]) -> list[Place | None]:
     """test/Cats is train/cats, unless training tells the two apart, as with letters A and a."""
     known = {place.label for place in places if place and place.split == "train"}
-    spelling = {label.casefold(): label for label in sorted(known)}
+    spelling = {_loosely(label): label for label in sorted(known)}
     return [
-        Place(place.split, spelling.get(place.label.casefold(), place.label))
+        Place(place.split, spelling.get(_loosely(place.label), place.label))
         if place and place.label not in known
         else place
         for place in places

@@ -1,6 +1,5 @@
 """A Dataset from a zip or a folder of pictures, with a folder for each class."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,20 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softmax_core.data.archives import File, list_files
+from softmax_core.data.archives import File, is_picture, is_table, list_files
 from softmax_core.data.dataset import Dataset, Split
-from softmax_core.data.images.folder_layout import Place, find_places
+from softmax_core.data.images.folder_layout import (
+    Place,
+    find_places,
+    spelled_as_in_training,
+    split_named,
+)
 from softmax_core.data.images.pictures import open_picture
 from softmax_core.data.images.thumbnails import Photo, grey_thumbnail, to_photo
 from softmax_core.data.splitting import MAX_CLASSES, split_rows, tiny_class_warnings
 from softmax_core.errors import LabError
 from softmax_core.limits import DEFAULT_LIMITS, Limits
-from softmax_core.messages import listed
+from softmax_core.messages import listed, quoted
 from softmax_core.progress import Progress, Work
 
 MAX_UNPACKED_BYTES = 10_000_000_000  # all of the pictures
-
-_PICTURE = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|hei[cf]|avif|gif|bmp|tiff?|p[bgnp]m)$", re.I)
 
 
 class _Sample(NamedTuple):
@@ -31,12 +33,30 @@ class _Sample(NamedTuple):
 
 
 def image_dataset(
-    source: bytes | Path, name: str, *, test_fraction: float = 0.2, limits: Limits = DEFAULT_LIMITS
+    source: bytes | Path,
+    name: str,
+    *,
+    test_fraction: float = 0.2,
+    limits: Limits = DEFAULT_LIMITS,
+    test: tuple[str, bytes | Path] | None = None,
+    target: str | None = None,
 ) -> Work[Dataset]:
-    """Read a zip's bytes, a zip file or a folder. Its own test folder overrides `test_fraction`."""
+    """Read a zip's bytes, a zip file or a folder.
+
+    A test folder inside it, or the name and source of a `test` one, overrides `test_fraction`.
+    """
     task = "Reading pictures"
     yield Progress(task, 0)
-    placed, notes, warnings = _choose_files(list_files(source, name))
+    placed, notes, warnings = _choose_files(list_files(source, name), target, limits)
+    if test:
+        more, _, skipped = _choose_files(list_files(test[1], test[0]), target, limits)
+        if not more or any(place.split == "test" for _, place in placed):
+            problem = f"{name} has a test folder already" if more else f"{test[0]} has no classes"
+            raise LabError(f"{problem}. Give test pictures in one place, with a folder per class.")
+        placed += [(file, Place("test", place.label)) for file, place in more]
+        places = filter(None, spelled_as_in_training([place for _, place in placed]))
+        placed = list(zip((file for file, _ in placed), places, strict=True))
+        warnings += skipped
     _check_limits(placed, name, limits)
     _check_two_classes([place for _, place in placed], name, warnings + notes)
 
@@ -56,27 +76,24 @@ def image_dataset(
     targets = np.array([index[sample.place.label] for sample in samples], np.int64)
     first_copy: dict[bytes, int] = {}
     groups = np.array([first_copy.setdefault(s.photo.content, i) for i, s in enumerate(samples)])
-    train, test, how = _divide(samples, targets, groups, test_fraction)
+    train, held, how = _divide(samples, targets, groups, test_fraction)
 
     inputs = np.stack([sample.grey for sample in samples])[:, None]  # (N, 1, 28, 28)
     photos = np.fromiter((sample.photo for sample in samples), object)
-    untrained = [classes[k] for k in np.setdiff1d(targets[test], targets[train])]
-    leaked = [photo.name for photo in photos[test[np.isin(groups[test], groups[train])]]]
+    untrained = [classes[k] for k in np.setdiff1d(targets[held], targets[train])]
+    leaked = [photo.name for photo in photos[held[np.isin(groups[held], groups[train])]]]
     warnings += _sentence("Classes with no training pictures, which cannot be learned", untrained)
     warnings += _sentence("Test pictures that are also in training, and flatter the score", leaked)
     warnings += _sentence("Copies of one picture in different classes", _conflicting(samples))
     return Dataset(
         name,
         Split(inputs[train], targets[train], originals=photos[train]),
-        Split(inputs[test], targets[test], originals=photos[test]),
+        Split(inputs[held], targets[held], originals=photos[held]),
         classes=tuple(classes),
+        preparation="thumbnail",
         notes=(how, *notes),
         warnings=(*warnings, *tiny_class_warnings(targets, classes)),
     )
-
-
-def is_picture(file: File) -> bool:
-    return bool(_PICTURE.search(file.name))
 
 
 def check_picture_size(file: File, limits: Limits = DEFAULT_LIMITS) -> None:
@@ -86,17 +103,48 @@ def check_picture_size(file: File, limits: Limits = DEFAULT_LIMITS) -> None:
         )
 
 
-def _choose_files(files: list[File]) -> tuple[list[tuple[File, Place]], list[str], list[str]]:
+def _choose_files(
+    files: list[File], target: str | None, limits: Limits
+) -> tuple[list[tuple[File, Place]], list[str], list[str]]:
     """The pictures that have a class, then notes and warnings about the other files."""
-    pictures = [file for file in files if is_picture(file)]
-    others = [file.name for file in files if not is_picture(file)]
-    found = list(zip(pictures, find_places([file.path[:-1] for file in pictures]), strict=True))
-    strays = [file.name for file, place in found if not place]
+    pictures = [file for file in files if is_picture(file.name)]
+    others = [file for file in files if not is_picture(file.name)]
+    places, notes = _places(pictures, [f for f in others if is_table(f.name)], target, limits)
+    strays = [file.name for file in pictures if file not in places]
+    why = "no table gives their class" if notes else "they are in no class's folder"
+    others = [file for file in others if not any(note.endswith(f" {file.name}.") for note in notes)]
     return (
-        [(file, place) for file, place in found if place],
-        _sentence("Skipped, as they are not named as pictures", others),
-        _sentence("Skipped, as they are in no class's folder", strays),
+        list(places.items()),
+        notes + _sentence("Skipped, as they are not named as pictures", [f.name for f in others]),
+        _sentence(f"Skipped, as {why}", strays),
     )
+
+
+def _places(
+    pictures: list[File], tables: list[File], target: str | None, limits: Limits
+) -> tuple[dict[File, Place], list[str]]:
+    """By the folders, unless a table says something else. Then there is a note on it."""
+    try:
+        found, refusal = find_places([file.path[:-1] for file in pictures]), None
+    except LabError as error:
+        found, refusal = [], error
+    by_folder = {file: place for file, place in zip(pictures, found, strict=False) if place}
+    if tables:
+        from softmax_core.data.images.label_tables import places_in_tables  # slow to import
+
+        classes = {place.label for place in by_folder.values() if not split_named(place.label)}
+        by_table, notes = places_in_tables(pictures, tables, target, len(classes) < 2, limits)
+        pairs = {(by_folder[f].label, by_table[f].label) for f in by_table if f in by_folder}
+        agree = 1 < len(pairs) == len(classes) == len({place.label for place in by_table.values()})
+        if by_table and (target or not agree):
+            return by_table, notes
+    if target:
+        raise LabError(
+            f"No table among the pictures has a column {quoted(target)}. Give no target."
+        )
+    if refusal:
+        raise refusal
+    return by_folder, []
 
 
 def _read(file: File, place: Place) -> _Sample | None:

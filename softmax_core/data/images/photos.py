@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from softmax_core.data.images.garment import crop, garment_on_black
-from softmax_core.data.images.pictures import on_white
+from softmax_core.data.images.pictures import on_paper
 
 SIDE = 28
 _CHARACTER_SIDE = 20  # MNIST leaves a margin round its digits; Fashion-MNIST leaves none
@@ -22,7 +22,7 @@ def prepare_photo(picture: Image.Image, style: Literal["garment", "character"]) 
     opacity = np.asarray(picture.getchannel("A"), np.float32) / 255
     is_cut_out = opacity.any() and (opacity < 0.5).mean() > 0.05  # more than rounded corners
     if not is_cut_out:
-        picture = on_white(picture)
+        picture = on_paper(picture)
         if (original := _data_set_image(picture)) is not None:
             return original
     if style == "garment":

@@ -35,12 +35,12 @@ def open_picture(content: bytes, name: str, longest: int = 256) -> Image.Image:
     return picture
 
 
-def on_white(picture: Image.Image) -> Image.Image:
-    """The picture in RGB, as it would look printed on white paper."""
+def on_paper(picture: Image.Image, paper: str = "white") -> Image.Image:
+    """The picture in RGB, as it would look printed on paper."""
     if not picture.has_transparency_data:
         return picture.convert("RGB")
-    paper = Image.new("RGBA", picture.size, "white")
-    return Image.alpha_composite(paper, picture.convert("RGBA")).convert("RGB")
+    sheet = Image.new("RGBA", picture.size, paper)
+    return Image.alpha_composite(sheet, picture.convert("RGBA")).convert("RGB")
 
 
 def _decode(content: bytes, longest: int) -> Image.Image:

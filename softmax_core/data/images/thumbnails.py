@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from softmax_core.data.images.pictures import on_white
+from softmax_core.data.images.pictures import on_paper
 
 PHOTO_SIDE = 224
 LOSSLESS_SIDE = 64  # JPEG's 8×8 blocks would smear a picture as small as this
@@ -24,13 +24,13 @@ class Photo(NamedTuple):
 
 def grey_thumbnail(picture: Image.Image) -> np.ndarray:
     """Squeezed to (28, 28) uint8. A picture that is already grey and of that size is unchanged."""
-    return np.array(on_white(picture).convert("L").resize((28, 28)))
+    return np.array(on_paper(picture).convert("L").resize((28, 28)))
 
 
 def to_photo(picture: Image.Image, name: str) -> Photo:
     """Grey bars make it square, as ResNet does worse on squeezed pictures."""
     side = min(max(picture.size), PHOTO_SIDE)  # enlarging it now would only cost memory
-    square = ImageOps.pad(on_white(picture), (side, side), color="grey")
+    square = ImageOps.pad(on_paper(picture), (side, side), color="grey")
     square.info.clear()  # the same pixels give the same bytes, whatever else their files held
     content = BytesIO()
     square.save(content, "PNG" if side <= LOSSLESS_SIDE else "JPEG", quality=90)

@@ -1,17 +1,24 @@
-"""Tables as people save them: bytes → Table → Dataset, and new rows → inputs."""
+"""Tables as people save them.
 
-from softmax_core.data.tables.building import table_dataset
+bytes → Table (cells as written) → Schema (what they mean) → values → TableEncoder → Dataset.
+New rows take the same way, by the schema that the model stored.
+"""
+
+from softmax_core.data.tables.building import schema_notes, table_dataset
 from softmax_core.data.tables.encoder import TableEncoder
 from softmax_core.data.tables.pixels import pixel_rows
+from softmax_core.data.tables.roles import propose_schema
+from softmax_core.data.tables.schema import Choices, Schema
 from softmax_core.data.tables.table import Table, read_table
-from softmax_core.data.tables.targets import guess_target, guess_task
 
 __all__ = [
+    "Choices",
+    "Schema",
     "Table",
     "TableEncoder",
-    "guess_target",
-    "guess_task",
     "pixel_rows",
+    "propose_schema",
     "read_table",
+    "schema_notes",
     "table_dataset",
 ]

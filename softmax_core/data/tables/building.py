@@ -1,186 +1,202 @@
-"""From a Table to a Dataset: pick the target, split the rows, then fit the encoding."""
+"""From a Table and its schema to a Dataset: read the values, split the rows, fit the encoding."""
+
+from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from softmax_core.data.dataset import Dataset, Split
-from softmax_core.data.splitting import split_rows, tiny_class_warnings
+from softmax_core.data.splitting import tiny_class_warnings
 from softmax_core.data.tables.encoder import Column, TableEncoder
-from softmax_core.data.tables.leaks import leak_warnings
-from softmax_core.data.tables.limits import check_limit
-from softmax_core.data.tables.numbers import as_numbers
-from softmax_core.data.tables.pixels import pixel_layout, pixel_rows
-from softmax_core.data.tables.roles import INPUTS, Role, role
-from softmax_core.data.tables.table import Table
-from softmax_core.data.tables.targets import (
-    class_targets,
-    find_target,
-    guess_target,
-    guess_task,
-    number_targets,
+from softmax_core.data.tables.held_out import (
+    draw_split,
+    held_out_targets,
+    read_test_values,
+    split_keys,
 )
+from softmax_core.data.tables.leaks import find_leaks
+from softmax_core.data.tables.new_rows import expected_by
+from softmax_core.data.tables.pixels import pixel_layout, pixel_rows
+from softmax_core.data.tables.schema import INPUTS, Field, Schema
+from softmax_core.data.tables.sheet import Expected
+from softmax_core.data.tables.table import Table
+from softmax_core.data.tables.targets import sorted_classes
+from softmax_core.data.tables.values import Remarks, read_values, with_target
 from softmax_core.errors import LabError
+from softmax_core.limits import check_limit
 from softmax_core.messages import count, listed, quoted
 
 
 def table_dataset(
     table: Table,
     name: str,
-    *,
-    target: str | None = None,
-    task: str | None = None,
+    schema: Schema,
     test_fraction: float = 0.2,
+    read_test: Callable[[Expected | None], Table] | None = None,
 ) -> Dataset:
-    """The target and the task ("classify" or "regress") are guessed unless they are given."""
-    _check_shape(table.frame)
-    target = guess_target(table) if target is None else find_target(table, target)
-    notes, warnings = list(table.notes), list[str]()
-    frame, targets, classes = _read_targets(table, target, task, warnings)
-    if classes:
-        notes.append(f"The target is {quoted(target)}, with {len(classes):,} classes.")
-        warnings += tiny_class_warnings(targets, classes)
-    else:
-        notes.append(f"The target is {quoted(target)}, a number.")
-
-    pixel_names, pixel_label = pixel_layout(table)
-    images = pixel_rows(Table(frame)) if classes and target == pixel_label else None
-    if images is not None:
-        notes.append("Each row is read as an image of 28×28 pixels.")
-        rows = _split(frame[pixel_names], targets, True, test_fraction, notes, warnings)
-        train, test = (Split(images[part], targets[part]) for part in rows)
-        encoder = None
-    else:
-        if classes and target == pixel_label:
-            notes.append("The rows are not read as images, as some cells are not from 0 to 255.")
-        roles = _input_roles(frame.drop(columns=target))
-        used = frame[[column for column in roles if roles[column] in INPUTS]]
-        rows = _split(used, targets, bool(classes), test_fraction, notes, warnings)
-        parts = [frame.iloc[part] for part in rows]
-        encoder = _fit_encoder(table, parts[0], target, roles, notes)
-        inputs, problems = encoder.encode_rows(frame, table.decimal, table.limits)
-        train, test = (
-            Split(inputs[part], targets[part], originals)
-            for part, originals in zip(rows, parts, strict=True)
+    """`read_test` reads a second file to be the test split, in place of `test_fraction`."""
+    if len(table) < 2:
+        raise LabError("Training needs at least two rows of data below the header. Add more rows.")
+    remarks, fraction = Remarks(list(table.notes)), 0 if read_test else test_fraction
+    pixels, label = pixel_layout(table)
+    inputs = [each.name for each in schema.with_role("number")]
+    if pixels == inputs and schema.task == "classify" and schema.target.name == label:
+        if (images := pixel_rows(table)) is not None:
+            test = read_test(None) if read_test else None
+            return _image_dataset(table, name, schema, images, fraction, test, remarks)
+        remarks.notes.append(
+            "The rows are not read as images, as some cells are not from 0 to 255."
         )
-        notes += encoder.gap_notes(frame)
-        for column, problem in problems.items():
-            (warnings if roles[column] is Role.NUMBER else notes).append(problem)
-        warnings += leak_warnings(encoder, parts[0], train.targets, bool(classes))
+
+    target = schema.target.name
+    values = with_target(read_values(table, schema, remarks), schema.target, remarks, "row")
+    classes = _classes(schema, values[target])
+    if not schema.with_role(*INPUTS):
+        raise _nothing_to_learn(schema)
+    targets = _targets(values[target], classes)
+    rows = draw_split(split_keys(values, schema), targets, schema, fraction, remarks)
+    training, held_out = (values.iloc[part] for part in rows)
+    encoder, schema = _fit_encoder(table, schema, training)
+    if read_test:
+        test = read_test(expected_by(encoder))
+        held_out = read_test_values(test, encoder, schema, training, remarks)
+        held_out = with_target(held_out, schema.target, remarks, "test row")
+        classes = _classes(schema, training[target], held_out[target])
+    size = (len(training) + len(held_out)) * len(encoder.feature_columns)
+    check_limit(size, table.limits.cells, "cells after encoding")
+    splits = [
+        Split(encoder.encode(p), _targets(p[target], classes), p) for p in (training, held_out)
+    ]
+
+    used = training[[column.name for column in encoder.columns]]
+    if leaks := find_leaks(used, splits[0].targets, bool(classes)):
+        remarks.warnings.append(
+            f"{quoted(target)} can be told almost perfectly from one column alone: "
+            f"{listed(leaks)}. If that would not be known when you predict, the scores are too "
+            "good, and you should leave it out."
+        )
+    filled = [c.name for c in encoder.columns if not c.has_gap_feature and used[c.name].hasnans]
+    if gaps := int(values[filled].isna().sum().sum()):
+        remarks.notes.append(
+            f"Filled {count(gaps, 'gap')} with the training average, in {listed(filled)}."
+        )
     return Dataset(
         name,
-        train,
-        test,
+        splits[0],
+        splits[1],
         classes,
-        columns=encoder.feature_names if encoder else (),
+        columns=encoder.feature_names,
+        preparation="table",
         target=target,
         encoder=encoder,
-        notes=tuple(notes),
-        warnings=tuple(warnings),
+        notes=tuple(remarks.notes),
+        warnings=(*remarks.warnings, *_class_warnings(splits, classes)),
+        leaks=tuple(leaks),
     )
 
 
-def _check_shape(frame: pd.DataFrame) -> None:
-    if frame.shape[1] < 2:
-        raise LabError(
-            "Training needs a target and at least one other column, but the table has only "
-            f"{listed(frame.columns)}. Separate the columns with commas, semicolons or tabs."
+def schema_notes(schema: Schema) -> list[str]:
+    """The schema in a few sentences, for where its table cannot be shown."""
+    kind = "as classes" if schema.task == "classify" else "as a number"
+    names = defaultdict(list)
+    for each in schema.with_role(*INPUTS, "left out"):
+        heading = {"number": "Numbers", "category": "Categories"}.get(each.role, "Left out")
+        unit = f" in {each.unit}" if each.unit and each.role == "number" else ""
+        names[heading + (f" ({each.reason})" if each.reason else "")].append(
+            quoted(each.name) + unit
         )
-    if len(frame) < 2:
-        raise LabError("Training needs at least two rows of data below the header. Add more rows.")
+    lists = (f"{heading}: {listed(each, 20, str)}." for heading, each in sorted(names.items()))
+    return [f"The target is {quoted(schema.target.name)}, {kind}.", *lists]
 
 
-def _read_targets(
-    table: Table, target: str, task: str | None, warnings: list[str]
-) -> tuple[pd.DataFrame, np.ndarray, tuple[str, ...]]:
-    """The rows that have a target, those targets, and the names of any classes."""
-    task = task or guess_task(table, target)
-    if task not in ("classify", "regress"):
-        raise LabError(f'The task must be "classify" or "regress", not {quoted(task)}.')
-    column = table.frame[target]
-    if task == "regress":
-        column = pd.Series(number_targets(column, table.decimal), column.index)
-    known = column.notna()
-    if not known.any():
-        raise LabError(f"The target {quoted(target)} is empty in every row. Choose another.")
-    frame = table.frame
-    if not known.all():
-        frame, lacking = frame[known], frame.index[~known]
-        warnings.append(
-            f"Left out {count(len(lacking), 'row')} with no value for {quoted(target)}, "
-            f"starting at row {lacking[0]}."
+def _image_dataset(
+    table: Table,
+    name: str,
+    schema: Schema,
+    images: np.ndarray,
+    fraction: float,
+    test: Table | None,
+    remarks: Remarks,
+) -> Dataset:
+    target = schema.target
+    values = read_values(table, replace(schema, fields=(target,)), remarks)
+    images = images[values[target.name].notna()]
+    labels = with_target(values, target, remarks, "row")[target.name]
+    classes = _classes(schema, labels)
+    keys = pd.DataFrame({"image": [image.tobytes() for image in images]}, dtype=object)
+    rows = draw_split(
+        keys, _targets(labels, classes), replace(schema, fields=()), fraction, remarks
+    )
+    parts = [(images[part], labels.iloc[part]) for part in rows]
+    if test:
+        if (images_to_test := pixel_rows(test)) is None:
+            raise LabError("The test file is not a table of 784 pixel columns and a label.")
+        cells = test.columns.get(pixel_layout(test)[1] or "")
+        found = held_out_targets(cells, schema, labels, table.decimal, test).to_frame(target.name)
+        known = found[target.name].notna()
+        parts[1] = (
+            images_to_test[known],
+            with_target(found, target, remarks, "test row")[target.name],
         )
-    if task == "regress":
-        return frame, column[known].to_numpy(), ()
-    return frame, *class_targets(column[known])
+        classes = _classes(schema, labels, parts[1][1])
+    splits = [Split(x, _targets(y, classes)) for x, y in parts]
+    note = f"Each row is read as an image of 28×28 pixels, with its class in {quoted(target.name)}."
+    return Dataset(
+        name,
+        splits[0],
+        splits[1],
+        classes,
+        preparation="thumbnail",
+        target=target.name,
+        notes=(*remarks.notes, note),
+        warnings=(*remarks.warnings, *_class_warnings(splits, classes)),
+    )
 
 
-def _input_roles(frame: pd.DataFrame) -> dict[str, Role]:
-    roles = {name: role(frame[name]) for name in frame.columns}
-    if list(roles) == ["column 1"] and pd.api.types.is_integer_dtype(frame["column 1"]):
-        return {"column 1": Role.NUMBER}  # 1, 2, 3 as the only input is an x, not a row number
-    if not any(kind in INPUTS for kind in roles.values()):
-        raise _nothing_to_learn(roles)
-    return roles
+def _classes(schema: Schema, *parts: pd.Series) -> tuple[str, ...]:
+    if schema.task == "regress":
+        return ()
+    return sorted_classes(schema.target.name, (name for part in parts for name in part.unique()))
 
 
-def _split(
-    inputs: pd.DataFrame,
-    targets: np.ndarray,
-    stratify: bool,
-    test_fraction: float,
-    notes: list[str],
-    warnings: list[str],
-) -> tuple[np.ndarray, np.ndarray]:
-    # Identifiers are already left out, so a row that was entered twice counts as a duplicate.
-    groups, distinct = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))
-    train, test = split_rows(targets, groups, test_fraction, stratify=stratify)
-    if len(test) and (repeats := len(groups) - len(distinct)):
-        notes.append(
-            f"The inputs of {count(repeats, 'row')} repeat an earlier row. "
-            "Copies stay on the same side of the split."
-        )
-    if test_fraction and not len(test):
-        warnings.append("There are too few different rows to hold any back for testing.")
-    elif (different := len(np.unique(groups[test]))) < min(10, len(test) / 2):
-        warnings.append(
-            f"The test rows are all copies of {count(different, 'row')}, so their score says "
-            "little. More input columns would tell the rows apart."
-        )
-    return train, test
+def _targets(values: pd.Series, classes: tuple[str, ...]) -> np.ndarray:
+    if not classes:
+        return values.to_numpy(np.float64)
+    return pd.Index(classes).get_indexer(pd.Index(values)).astype(np.int64)
+
+
+def _class_warnings(splits: list[Split], classes: tuple[str, ...]) -> list[str]:
+    if not classes:
+        return []
+    train, test = (split.targets for split in splits)
+    warnings = tiny_class_warnings(np.concatenate([train, test]), classes)
+    if untrained := [classes[k] for k in np.setdiff1d(test, train)]:
+        warnings.append(f"Test labels that training lacks cannot be learned: {listed(untrained)}.")
+    return warnings
 
 
 def _fit_encoder(
-    table: Table, training: pd.DataFrame, target: str, roles: dict[str, Role], notes: list[str]
-) -> TableEncoder:
+    table: Table, schema: Schema, training: pd.DataFrame
+) -> tuple[TableEncoder, Schema]:
     """Means, scales and categories come from the training rows alone."""
-    roles, columns = dict(roles), []
-    for name, kind in roles.items():
-        if kind not in INPUTS:
-            continue
-        if kind is Role.NUMBER:
-            column = Column.of_numbers(name, as_numbers(training[name], table.decimal))
-        else:
-            column = Column.of_categories(name, training[name])
-        if column is None:
-            roles[name] = Role.CONSTANT
-        else:
-            columns.append(column)
+    fitted = {each.name: Column.fit(training[each.name]) for each in schema.with_role(*INPUTS)}
+    fields = (
+        each if fitted.get(each.name, True) else Field(each.name, "left out", reason="constant")
+        for each in schema.fields
+    )
+    schema, columns = replace(schema, fields=tuple(fields)), tuple(filter(None, fitted.values()))
     if not columns:
-        raise _nothing_to_learn(roles)
+        raise _nothing_to_learn(schema)
     features = sum(len(column.means) for column in columns)
     check_limit(features, table.limits.features, "columns after encoding")
-    notes += _role_notes(roles)
-    positions = () if table.header else tuple(table.frame.columns)
-    return TableEncoder(tuple(columns), target, table.decimal, positions)
+    positions = () if table.header else tuple(table.columns)
+    return TableEncoder(columns, schema.target.name, table.decimal, positions, schema), schema
 
 
-def _role_notes(roles: dict[str, Role]) -> list[str]:
-    by_role = {kind: [name for name in roles if roles[name] is kind] for kind in Role}
-    return [f"{kind.value}: {listed(names, 20)}." for kind, names in by_role.items() if names]
-
-
-def _nothing_to_learn(roles: dict[str, Role]) -> LabError:
+def _nothing_to_learn(schema: Schema) -> LabError:
     return LabError(
-        f"No column is left to learn from. {' '.join(_role_notes(roles))} "
-        "Add more rows, or a column of numbers or categories."
+        f"No column is left to learn from. {' '.join(schema_notes(schema))} Give a column the "
+        "role of number or category, or add more rows."
     )

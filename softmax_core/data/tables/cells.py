@@ -1,87 +1,84 @@
-"""Turn a column of raw text into numbers or tidy words, with empty cells marked."""
+"""One column's cells as they were written, before they are given a meaning."""
 
-import re
-import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softmax_core.data.splitting import MAX_CLASSES
-from softmax_core.data.tables.numbers import CODE, SAMPLE, decimal_mark
+from softmax_core.messages import quoted
+
+SAMPLE = 1000  # cells that are looked at to judge a column
+TEXT = pd.StringDtype("pyarrow")
 
 # Letter case matters: "Na" is sodium, and "Nan" is a name.
-MISSING = (
-    *("", "?", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT"),
+GAP_MARKS = (
+    *("?", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT"),
     *("NULL", "Null", "null", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"),
+)
+# These mark a gap among numbers, but may be real values in a column of words.
+_WORDS = ("none", "missing", "unknown")
+NUMBER_GAP_MARKS = (
+    *(*GAP_MARKS, "-", "--", "–", "—", ".", ".."),
+    *(case(word) for word in _WORDS for case in (str.lower, str.title, str.upper)),
 )
 
 
-def sample_texts(column: pa.ChunkedArray) -> list[str]:
-    if not pa.types.is_string(column.type):
-        return []
-    return [text.strip() for text in pc.unique(column[:SAMPLE]).drop_null().to_pylist()]
+@dataclass(frozen=True, eq=False)
+class Cells:
+    name: str
+    raw: pa.ChunkedArray  # text, or numbers where the format has them
+    rows: np.ndarray  # each cell's row number
+    categorical: bool = False  # as declared by the format
 
+    def __len__(self) -> int:
+        return len(self.raw)
 
-def typed(column: pa.ChunkedArray, decimal: str) -> pd.Series:
-    """Plain numbers become numbers. Anything else, "$5" and "007" included, stays as written."""
-    if not pa.types.is_string(column.type):
-        return _compact(column.to_numpy().astype(np.float64))
-    sample = sample_texts(column)
-    mark = decimal_mark(sample) or decimal
-    is_code = any(map(CODE.fullmatch, sample))
-    # The first try skips the tidying, which most columns of a large file do not need.
-    numbers = None if is_code else _plain_numbers(column, mark)
-    if numbers is None:
-        column = pc.utf8_trim_whitespace(column)
-        column = pc.if_else(pc.is_in(column, pa.array(MISSING)), None, column)
-        numbers = None if is_code else _plain_numbers(column, mark)
-    if numbers is None:
-        return column.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-    return _compact(numbers)
+    @property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.raw.type)
 
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, list[str]]:
+        """Each cell's index into a list of the trimmed texts, in which an empty cell is ""."""
+        trimmed = pc.utf8_trim_whitespace(self.texts()).fill_null("").combine_chunks()
+        encoded = trimmed.dictionary_encode()
+        return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
-def _plain_numbers(column: pa.ChunkedArray, mark: str) -> np.ndarray | None:
-    if mark != "." and pc.any(pc.match_substring(column, ".")).as_py():
-        return None  # the points may separate thousands
-    if mark == ",":
-        column = pc.replace_substring(column, ",", ".")
-    try:
-        column[:SAMPLE].cast(pa.float64())  # fails early on a long column of words
-        return column.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        return None
+    def sample(self) -> list[str]:
+        """The different texts among the first cells that are not empty."""
+        filled = self.raw.filter(pc.not_equal(self.raw, "")) if self.is_text else self.raw
+        texts = (label(value).strip() for value in pc.unique(filled.drop_null()[:SAMPLE]).tolist())
+        return list(dict.fromkeys(filter(None, texts)))
 
+    def texts(self, part: slice = slice(None)) -> pa.ChunkedArray:
+        """Exactly as written."""
+        cells = self.raw[part]
+        if pa.types.is_floating(cells.type):  # Arrow would write 10000000000 as 1e+10
+            texts = [None if x != x else label(x) for x in cells.to_numpy()]
+            return pa.chunked_array([texts], pa.string())
+        return cells.cast(pa.string())
 
-def _compact(values: np.ndarray) -> pd.Series:
-    """Whole numbers are kept as integers, small ones such as pixels in a quarter of the space."""
-    largest = np.abs(values).max(initial=0)
-    if largest < 2**53 and (values == values.round()).all():
-        return pd.Series(values.astype(np.int16 if largest < 2**15 else np.int64))
-    return pd.Series(values)
+    def is_blank_or(self, marks: Iterable[str]) -> np.ndarray:
+        if not self.is_text:
+            return self.raw.is_null(nan_is_null=True).to_numpy()
+        trimmed = pc.utf8_trim_whitespace(self.raw).fill_null("")
+        return pc.is_in(trimmed, pa.array(["", *marks])).to_numpy()
+
+    def text(self, position: int) -> str:
+        return label(self.raw[position].as_py())
+
+    def locate(self, found: np.ndarray) -> str:
+        """Name the first of the cells found, for a message."""
+        first = int(found.argmax())
+        return f"{quoted(self.text(first))} in row {self.rows[first]} of {quoted(self.name)}"
 
 
 def label(value: object) -> str:
-    """A value as a name: 3.0 is "3"."""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def spelling_key(value: object) -> str:
-    """The same for all ways to write one value: "Male." and "male", or "07" and 7.0."""
-    text = " ".join(unicodedata.normalize("NFKC", label(value)).replace("\0", "").split())
-    if whole := re.fullmatch(r"(\d+)([.,]0{1,2})?", text):
-        return whole[1].lstrip("0") or "0"
-    # In short codes the case is often the meaning: the letters a and A, the genotypes Aa and AA.
-    is_word = len(text) > 2 or text.casefold() == "no"
-    return text.casefold().removesuffix(".") if is_word else text
-
-
-def respellings(column: pd.Series) -> dict[str, str]:
-    """Map each rarer spelling in a column of words to the commonest spelling of the same value."""
-    counts = column.value_counts()
-    if len(counts) > MAX_CLASSES:
-        return {}
-    usual: dict[str, str] = {}
-    spellings = {text: usual.setdefault(spelling_key(text), text) for text in counts.index}
-    return {text: common for text, common in spellings.items() if text != common}
+    """A value as text: 3.0 is "3"."""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value)

@@ -1,4 +1,4 @@
-"""Turn rows into a model's inputs, in the same way for training and for prediction.
+"""Turn rows of numbers and categories into a model's inputs, for training and prediction alike.
 
 Every feature is (value − mean) / scale, where a category's value is 0 or 1 and its scale is 1.
 So 0 always means "as the average training row", which is what an unknown value is given.
@@ -10,71 +10,82 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from softmax_core.data.tables.cells import label, spelling_key
-from softmax_core.data.tables.limits import MAX_CATEGORIES, MAX_COLUMNS, check_limit
-from softmax_core.data.tables.numbers import as_numbers, locate, unreadable
-from softmax_core.data.tables.table import Table
+from softmax_core.data.tables.schema import Field, Schema
 from softmax_core.errors import LabError
-from softmax_core.limits import DEFAULT_LIMITS, Limits
-from softmax_core.messages import count, listed, quoted
+from softmax_core.limits import DEFAULT_LIMITS, MAX_CATEGORIES, MAX_COLUMNS
 
 EMPTY = "(empty)"  # a category of its own, as a gap often means something
+MIN_GAPS = 5  # for a column of numbers to get a feature that says which cells are gaps
 Finite = Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)]
 
 
-class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+# Fields that format 1 lacked have defaults, which are not written: its fingerprints depend on that.
+class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """What the training split says about one column."""
 
     name: str
-    means: tuple[Finite, ...]  # one for a number; for categories, the share of each
-    scale: Annotated[float, msgspec.Meta(gt=0, lt=1e300)] = 1.0
-    categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)] = ()
+    means: tuple[Finite, ...]  # each category's share; or a number's mean, then any share of gaps
+    scale: Annotated[float, msgspec.Meta(gt=0, lt=1e300)]
+    categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
+    span: tuple[Finite, Finite] | None = None  # the lowest and the highest number
 
     def __post_init__(self) -> None:
-        if len(self.means) != (len(self.categories) or 1):
+        if len(self.means) not in ([len(self.categories)] if self.categories else [1, 2]):
             raise ValueError("a column needs one mean for each feature")
+        if self.categories and self.scale != 1:
+            raise ValueError("categories are not scaled")
 
     @classmethod
-    def of_numbers(cls, name: str, numbers: np.ndarray) -> "Column | None":
-        """None if there is nothing to learn from, because the numbers are all the same."""
-        known = numbers[~np.isnan(numbers)]
-        if not known.size or known.min() == known.max() or not (scale := float(known.std())):
+    def fit(cls, values: pd.Series) -> "Column | None":
+        """None if there is nothing to learn from, because the values are all the same."""
+        name, gaps = str(values.name), values.isna()
+        if not pd.api.types.is_numeric_dtype(values):
+            shares = values.fillna(EMPTY).value_counts(normalize=True, sort=False)
+            shares = shares.astype(float).nlargest(MAX_CATEGORIES).sort_index()
+            return (
+                cls(name, (*shares.tolist(),), 1.0, (*shares.index,)) if len(shares) > 1 else None
+            )
+        known = values[~gaps].to_numpy(np.float64)
+        if not known.size:
             return None
-        return cls(name, (float(known.mean()),), scale)
+        span = float(known.min()), float(known.max())
+        scale = float(known.std()) if span[0] < span[1] else 0.0
+        gap_share = (float(gaps.mean()),) if gaps.sum() >= MIN_GAPS else ()
+        means = (float(known.mean()), *gap_share)
+        return cls(name, means, scale or 1.0, (), span) if scale or gap_share else None
 
-    @classmethod
-    def of_categories(cls, name: str, cells: pd.Series) -> "Column | None":
-        codes, names = _category_codes(cells)
-        shares = pd.Series(np.bincount(codes, minlength=len(names)) / len(cells), names)
-        shares = shares[shares > 0].nlargest(MAX_CATEGORIES).sort_index()
-        return cls(name, (*shares.tolist(),), 1.0, (*shares.index,)) if len(shares) > 1 else None
+    @property
+    def has_gap_feature(self) -> bool:
+        return EMPTY in self.categories if self.categories else len(self.means) == 2
 
-    def encode(self, cells: pd.Series, decimal: str, out: np.ndarray) -> np.ndarray:
-        """Fill `out`, (N, features of this column). Returns which cells were not understood."""
-        if not self.categories:
-            numbers = as_numbers(cells, decimal)
-            with np.errstate(over="ignore"):
-                out[:, 0] = np.where(np.isnan(numbers), 0, (numbers - self.means[0]) / self.scale)
-            return unreadable(cells, numbers)
-        codes, names = _category_codes(cells)
-        known = {spelling_key(name): k for k, name in enumerate(self.categories)}
-        positions = np.array([known.get(spelling_key(name), -1) for name in names])[codes]
-        vectors = np.vstack([np.eye(len(self.means)) - self.means, np.zeros(len(self.means))])
-        out[:] = vectors[positions]  # position -1 picks the zeros
-        return (positions < 0) & cells.notna().to_numpy()
+    @property
+    def feature_names(self) -> list[str]:
+        if self.categories:
+            return [f"{self.name} = {value}" for value in self.categories]
+        return [self.name, f"{self.name} = {EMPTY}"][: len(self.means)]
 
-
-def _category_codes(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
-    codes, values = pd.factorize(cells)
-    return np.where(codes < 0, len(values), codes), [*map(label, values.tolist()), EMPTY]
+    def encode(self, values: pd.Series, out: np.ndarray) -> None:
+        """Fill `out`, shaped (N, features of this column)."""
+        if self.categories:
+            positions = pd.Index(self.categories).get_indexer(pd.Index(values.fillna(EMPTY)))
+            out[:] = np.negative(self.means)
+            out[np.arange(len(out)), positions] += 1
+            out[positions < 0] = 0
+            return
+        numbers = values.to_numpy(np.float64)
+        with np.errstate(over="ignore"):
+            out[:, 0] = np.where(np.isnan(numbers), 0, (numbers - self.means[0]) / self.scale)
+        if self.has_gap_feature:
+            out[:, 1] = np.isnan(numbers) - self.means[1]
 
 
-class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     columns: tuple[Column, ...]
     target: str
-    decimal: Annotated[str, msgspec.Meta(pattern="^[.,]?$")] = "."  # if a new file shows no mark
+    decimal: Annotated[str, msgspec.Meta(pattern=r"^[.,]?\Z")]  # if a new file shows no mark
     # All the columns in order, if training had no header.
-    positions: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_COLUMNS)] = ()
+    positions: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_COLUMNS)]
+    schema: Schema | None = None
 
     def __post_init__(self) -> None:
         names = [self.target, *(column.name for column in self.columns)]
@@ -83,103 +94,47 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("names must be distinct")
         if not 0 < len(self.feature_columns) <= DEFAULT_LIMITS.features:
             raise ValueError("too few or too many features")
-        if self.positions and not set(names) <= set(self.positions):
-            raise ValueError("a column has no position")
+        if any(known and not set(names) <= set(known) for known in (self.positions, self.fields)):
+            raise ValueError("a column has no position, or is not in the schema")
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """By name. A model of format 1 has none."""
+        return {field.name: field for field in self.schema.fields} if self.schema else {}
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        return tuple(
-            name
-            for column in self.columns
-            for name in [f"{column.name} = {value}" for value in column.categories] or [column.name]
-        )
+        return tuple(name for column in self.columns for name in column.feature_names)
 
     @property
     def feature_columns(self) -> tuple[str, ...]:
         """The source column of each feature."""
         return tuple(column.name for column in self.columns for _ in column.means)
 
-    def encode(self, table: Table) -> tuple[np.ndarray, tuple[str, ...]]:
-        """New rows as float64 (N, features), with notes on the cells that had to be filled in."""
-        frame = self._match_columns(table)
-        decimal = table.decimal or self.decimal
-        inputs, problems = self.encode_rows(frame, decimal, table.limits)
-        notes = [*self.gap_notes(frame), *problems.values()]
-        for cells in (frame[column.name] for column in self.columns if not column.categories):
-            if cells.name in problems and np.isnan(numbers := as_numbers(cells, decimal)).all():
-                where = locate(cells, unreadable(cells, numbers))
-                raise LabError(f"The model needs a number where there is {where}. Correct it.")
-            if decimal != table.decimal and not pd.api.types.is_numeric_dtype(cells):
-                notes.append(f'The decimal mark in {quoted(cells.name)} is taken as "{decimal}".')
-        if not np.isfinite(inputs).all():
-            raise LabError("Some numbers are far too large for this model. Check their units.")
-        return inputs, tuple(notes)
-
-    def encode_rows(
-        self, frame: pd.DataFrame, decimal: str, limits: Limits
-    ) -> tuple[np.ndarray, dict[str, str]]:
-        """The inputs, and a sentence for each column with cells that were not understood."""
-        width = len(self.feature_columns)
-        check_limit(len(frame) * width, limits.cells, "cells after encoding")
-        inputs, problems, start = np.empty((len(frame), width)), {}, 0
+    def encode(self, values: pd.DataFrame) -> np.ndarray:
+        """float64 (N, features), from rows that have been read by the schema."""
+        inputs, start = np.empty((len(values), len(self.feature_columns))), 0
         for column in self.columns:
-            cells, stop = frame[column.name], start + len(column.means)
-            unknown = column.encode(cells, decimal, out=inputs[:, start:stop])
-            if unknown.any():
-                what = "a category that the model knows" if column.categories else "a usable number"
-                problems[column.name] = (
-                    f"{locate(cells, unknown)} is not {what}, so the training average stands in "
-                    f"({count(unknown.sum(), 'such cell')} in this column)."
-                )
-            start = stop
-        return inputs, problems
-
-    def gap_notes(self, frame: pd.DataFrame) -> list[str]:
-        filled = [c.name for c in self.columns if EMPTY not in c.categories]
-        gaps = {name: n for name in filled if (n := int(frame[name].isna().sum()))}
-        cells = count(sum(gaps.values()), "empty cell")
-        return [f"Filled {cells} with the training average, in {listed(gaps)}."] if gaps else []
-
-    def _match_columns(self, table: Table) -> pd.DataFrame:
-        """The table's cells under the names that they had in training."""
-        frame = table.frame
-        if self.positions:
-            if table.header and all(column.categories for column in self.columns):
-                # With no numbers to tell by, a first row of data can pass for a header.
-                known = {name for column in self.columns for name in column.categories}
-                if known & set(table.header):
-                    first = pd.DataFrame([table.header], columns=frame.columns)
-                    frame = pd.concat([first, frame]).set_axis(range(1, len(frame) + 2))
-            inputs = [name for name in self.positions if name != self.target]
-            for names in (self.positions, inputs):
-                if len(names) == frame.shape[1]:
-                    return frame.set_axis(list(names), axis=1)
-            raise LabError(
-                f"The model was trained without a header, so it needs the same {len(inputs)} "
-                f"columns in the same order, with or without the target. This table has "
-                f"{frame.shape[1]}."
-            )
-        found = {column.name: table.find(column.name) for column in self.columns}
-        if missing := [name for name, match in found.items() if match is None]:
-            if not table.header:
-                raise LabError(
-                    f"The table needs a header that names {listed(missing)}, with at least one "
-                    "row of data below it."
-                )
-            raise LabError(
-                f"The table lacks {count(len(missing), 'column')} that the model needs: "
-                f"{listed(missing)}. It has {listed(frame.columns)}. Add or rename columns."
-            )
-        return pd.DataFrame({name: frame[match] for name, match in found.items()}, copy=False)
+            column.encode(values[column.name], out=inputs[:, start : start + len(column.means)])
+            start += len(column.means)
+        return inputs
 
     def in_original_units(
         self, weight: np.ndarray, bias: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The same linear function, of unscaled numbers and 0/1 categories: (K, F) and (K,)."""
-        means = np.concatenate([column.means for column in self.columns])
-        scales = np.array([column.scale for column in self.columns for _ in column.means])
-        weight = np.asarray(weight, np.float64) / scales
-        return weight, np.asarray(bias, np.float64) - weight @ means
+        """The same linear function, of unscaled numbers and 0/1 categories: (K, F) and (K,).
+
+        Where a number has a feature for its gaps, that feature stands in for an empty cell.
+        """
+        weight, bias, start = np.array(weight, np.float64), np.array(bias, np.float64), 0
+        for column in self.columns:
+            part = weight[:, start : start + len(column.means)]  # a view
+            part[:, 0] /= column.scale
+            bias -= part @ column.means
+            if column.has_gap_feature and not column.categories:
+                part[:, 1] += part[:, 0] * column.means[0]
+            start += len(column.means)
+        return weight, bias
 
     def to_json(self) -> dict[str, Any]:
         return msgspec.json.decode(msgspec.json.encode(self))

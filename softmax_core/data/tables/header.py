@@ -1,16 +1,23 @@
 """Find the column names and the first row of data among the first rows of a sheet."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
-from softmax_core.data.tables.cells import MISSING
-from softmax_core.data.tables.limits import MAX_COLUMNS, check_limit
-from softmax_core.data.tables.numbers import NO_NUMBER, parse
+from softmax_core.data.tables.categories import spelling_key
+from softmax_core.data.tables.cells import GAP_MARKS, NUMBER_GAP_MARKS
+from softmax_core.data.tables.numerals import is_number
+from softmax_core.data.tables.sheet import Expected, Request, name_key
+from softmax_core.data.tables.units import CURRENCY, METRIC
 from softmax_core.errors import LabError
+from softmax_core.limits import MAX_COLUMNS, check_limit
 from softmax_core.messages import listed
 
 HEAD_ROWS = 100
 Row = list[str]
+_DASHES = re.compile("[-–—=]+")
+_UNIT = re.compile(rf"[-–—]+|[(\[].*[)\]]|%|°.?|{CURRENCY}|USD|EUR|\w+/\w{{1,3}}|years?|days?|lbs?")
 
 
 @dataclass(frozen=True)
@@ -21,28 +28,47 @@ class Layout:
     notes: list[str]
 
 
-def find_layout(head: list[Row]) -> Layout:
+def find_layout(head: list[Row], request: Request) -> Layout:
     rows = {i: [cell.strip() for cell in row] for i, row in enumerate(head) if "".join(row).strip()}
     if not rows:
         raise LabError("The file has no rows. Check that it was saved completely.")
-    lower = list(rows.values())[len(rows) // 2 :]  # well clear of any title
+    expected = request.expected
+    at = named_row(rows, expected)
+    below = [row for i, row in rows.items() if at is None or i >= at]
+    lower = below[len(below) // 2 :]  # well clear of any title
     width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
+    if at is not None and width == 1:  # a footer, below very few rows
+        width = len(rows[at])
     check_limit(width, MAX_COLUMNS, "columns")
     body = [row for row in lower if len(row) == width]
     numeric = [j for j, cells in enumerate(zip(*body, strict=True)) if _mostly_numbers(cells)]
 
-    at = _header_position(rows, width, numeric)
+    first = next(i for i, row in rows.items() if not _is_title(row, width))
+    if at is None and request.header is not False:
+        at = _header_position(rows, width, numeric)
+        if at is not None and expected and _has_data(rows[at], expected):
+            at = None
+        if at is None and request.header:
+            at = first
     if at is None:
-        start = next(i for i, row in rows.items() if not _is_title(row, width))
-        header, notes = [], ["The file has no header, so its columns are numbered."]
+        start, header, notes = first, [], ["The file has no header, so its columns are numbered."]
     else:
-        start, header, notes = at + 1, _fit(rows[at], width, body), []
-        if _is_units(start, rows, numeric):
-            start += 1
+        start, header, notes = at + 1, _fit(head[at], width, body), []
+        if expected and not expected.names:
+            notes.append(f"Row {at + 1} is taken as a header, although training had none.")
+        start += _is_units(start, rows, numeric, expected)
     skipped = [" ".join(row) for i, row in rows.items() if i < start and i != at]
     if skipped:
         notes.append(f"Skipped above the data: {listed(skipped, 3)}.")
     return Layout(header, start, width, notes)
+
+
+def named_row(rows: dict[int, Row], expected: Expected | None) -> int | None:
+    """The first of the rows that names the most of a model's columns."""
+    if not (expected and expected.names):
+        return None
+    matches = {i: len(expected.names & set(map(name_key, row))) for i, row in rows.items()}
+    return max(matches, key=matches.__getitem__) if any(matches.values()) else None
 
 
 def _header_position(rows: dict[int, Row], width: int, numeric: list[int]) -> int | None:
@@ -55,8 +81,11 @@ def _header_position(rows: dict[int, Row], width: int, numeric: list[int]) -> in
     candidates = []
     for i in wide:
         cells = _cells(rows[i], numeric)
-        has_numbers = any(map(_is_number, cells))
-        if i >= first and any(map(_is_word, cells)) and (i == first or not has_numbers):
+        has_numbers = any(map(is_number, cells))
+        # A header may hold a few numbers as names, but a row of data holds more.
+        numbers = [cell for cell in cells if is_number(cell) and not _is_year(cell)]
+        has_names = sum(map(_is_word, cells)) >= max(1, len(numbers))
+        if i >= first and has_names and (i == first or not has_numbers):
             candidates.append(i)
         elif has_numbers and i > first and i - 1 in rows and i + 1 in rows and candidates:
             break  # the data has begun
@@ -75,21 +104,34 @@ def _is_title(row: Row, width: int) -> bool:
     return len(row) < width - 1 or (len(row) == 1 < width)
 
 
-def _is_units(at: int, rows: dict[int, Row], numeric: list[int]) -> bool:
-    if at in rows and all(set(cell) == {"-"} for cell in rows[at]):
+def _has_data(row: Row, expected: Expected) -> bool:
+    has_category = bool(expected.categories & set(map(spelling_key, row)))
+    return has_category or (any(map(is_number, row)) and not _is_consecutive(row))
+
+
+def _is_units(at: int, rows: dict[int, Row], numeric: list[int], expected: Expected | None) -> bool:
+    filled = [cell for cell in rows.get(at, []) if cell]
+    if filled and all(map(_DASHES.fullmatch, filled)):
         return True
-    cells = _cells(rows.get(at, []), numeric)
-    only_words = any(map(_is_word, cells)) and not any(map(_is_number, cells))
-    return only_words and not _repeated_cells(at, rows)
+    cells = [cell for cell in _cells(rows.get(at, []), numeric) if cell]
+    if expected:  # every row of data needs an answer, even one with words for its numbers
+        units = [c for c in cells if c in METRIC or (_UNIT.fullmatch(c) and c not in GAP_MARKS)]
+        return len(units) >= max(1, len(cells) / 2) and not _has_data(filled, expected)
+    only_words = any(map(_is_word, cells)) and not any(map(is_number, cells))
+    return only_words and not _repeated_cells(at, {i: row for i, row in rows.items() if i >= at})
 
 
 def _is_consecutive(cells: Row) -> bool:
-    """Columns named 0, 1, 2, as pandas writes them, or after successive years."""
+    """Columns named 0, 1, 2, as pandas writes them, or after successive years or wavelengths."""
     if not all(cell.isdecimal() and len(cell) <= 4 for cell in cells) or len(cells) < 2:
         return False
-    first = int(cells[0])
-    counts = [int(cell) for cell in cells] == list(range(first, first + len(cells)))
-    return counts and (1900 <= first <= 2100 or (first == 0 and len(cells) > 2))
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
+    from_start = _is_year(cells[0]) or (cells[0] == "0" and len(cells) > 2)
+    return (steps == {1} and from_start) or (len(cells) > 4 and len(steps) == 1 and min(steps) > 0)
+
+
+def _is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", cell))
 
 
 def _repeated_cells(at: int, rows: dict[int, Row]) -> int:
@@ -103,7 +145,7 @@ def _repeated_cells(at: int, rows: dict[int, Row]) -> int:
 def _fit(header: Row, width: int, body: list[Row]) -> Row:
     if len(header) < width:  # R leaves the name of its first column, the row names, out
         return ["", *header] if any(row[-1] for row in body) else [*header, ""]
-    if any(header[width:]):
+    if "".join(header[width:]).strip():
         raise LabError(
             f"The header has {len(header)} names, but the rows have {width} cells. "
             "Give every row a cell for each column, even an empty one."
@@ -120,13 +162,8 @@ def _filled(row: Row) -> int:
 
 
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:
-    return sum(map(_is_number, cells)) > sum(map(_is_word, cells))
-
-
-def _is_number(cell: str) -> bool:
-    is_plain = cell.removeprefix("-").replace(".", "", 1).isdecimal()  # much quicker than parsing
-    return is_plain or bool(parse(cell).readings)
+    return sum(map(is_number, cells)) > sum(map(_is_word, cells))
 
 
 def _is_word(cell: str) -> bool:
-    return not (cell in MISSING or cell in NO_NUMBER or _is_number(cell))
+    return not (cell in ("", *NUMBER_GAP_MARKS) or is_number(cell))

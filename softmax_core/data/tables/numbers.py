@@ -1,114 +1,203 @@
-"""Numbers as people write them: 1.5, 1,5, $1,234.50, (12), 12 kg."""
+"""Read a column as numbers in one unit, and tell whether it holds numbers at all."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from softmax_core.data.tables.categories import TRUTH
+from softmax_core.data.tables.cells import NUMBER_GAP_MARKS, SAMPLE, Cells, label
+from softmax_core.data.tables.numerals import decimal_mark, is_number, parse
+from softmax_core.data.tables.schema import Field
+from softmax_core.data.tables.units import common_unit, conversion
 from softmax_core.errors import LabError
+from softmax_core.formatting import digits
 from softmax_core.messages import quoted
 
-SAMPLE = 1000  # cells that are looked at to judge a column
 MAX_MAGNITUDE = 1e100  # beyond this, the squares in a variance come near to overflowing
+MAX_FRACTION = 2  # a column with no larger value holds fractions, and not percentage points
+_CODE = re.compile(r"0\d+")  # nobody writes a quantity as 007
+_NINES = re.compile(r"-99+(\.9+)?|999+(\.9+)?")  # how instruments and surveys mark a gap
 
-# These stand for "nothing" among numbers, but may be real values in a column of words.
-NO_NUMBER = {"-", "--", "–", "—", ".", "..", "none", "missing", "unknown"}
-
-CODE = re.compile(r"0\d+")  # nobody writes a quantity as 007
-_NUMBER = re.compile(
-    r"(?P<sign>[-+(]?)(?:(?P<currency>[A-Z]{0,2}[$€£¥₹₩₽]) ?(?P<inner_sign>[-(]?))?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,60}\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)"
-    r" ?(?P<unit>(?:[%°$€£¥₹₩₽]|[^\W\d_]){1,8}(?:/[a-zA-Z]+\d?|(?<=m)[23])?)?\)?"
-)
-_WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{2,3})*[,' ]\d{3})(\.\d*)?")
-_WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?")
+Span = tuple[float, float]  # the lowest and the highest value in training
 
 
-class Parsed(NamedTuple):
-    readings: dict[str, float]  # by decimal mark: "1,234" has two, "1,5" has one, a word has none
-    unit: str
+class Numbers(NamedTuple):
+    values: np.ndarray  # float64, NaN for a gap and for an unreadable cell
+    unreadable: np.ndarray  # which cells hold something else than a number or a gap
+    notes: list[str]  # on every conversion
 
 
-def parse(text: str) -> Parsed:
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
-    match = _NUMBER.fullmatch(text)
-    if not match or ("(" in text) != (")" in text):
-        return Parsed({}, "")
-    negative = {"-", "("} & {match["sign"], match["inner_sign"], match["minus"]}
-    readings = {}
-    for mark, pattern in ((".", _WITH_POINT), (",", _WITH_COMMA)):
-        if pattern.fullmatch(match["digits"]):
-            plain = re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(",", ".")
-            readings[mark] = float(plain + (match["exponent"] or "")) * (-1 if negative else 1)
-    return Parsed(readings, (match["currency"] or "") + (match["unit"] or ""))
+class _Written(NamedTuple):
+    values: np.ndarray  # without regard to units
+    unit_codes: np.ndarray  # each cell's index into `units`
+    units: list[str]
+
+    def counts(self) -> Counter[str]:
+        sizes = np.bincount(self.unit_codes[~np.isnan(self.values)]).tolist()
+        return +Counter(dict(zip(self.units, sizes, strict=False)))
 
 
-def decimal_mark(texts: Iterable[str]) -> str:
-    """The mark that most of the first unambiguous numbers use, or "" if there are none."""
-    readings = (parse(text).readings for text in texts if "." in text or "," in text)
-    return _commonest(islice((next(iter(ways)) for ways in readings if len(ways) == 1), 5))
+def number_field(cells: Cells, decimal: str, force: bool = False) -> Field | None:
+    """The unit and gap marks of a column of numbers. None for words, and for codes such as 007."""
+    if cells.is_text and not force:
+        sample = [text for text in cells.sample() if text not in NUMBER_GAP_MARKS]
+        if sum(map(is_number, sample)) < max(1, len(sample) / 2) or any(
+            map(_CODE.fullmatch, sample)
+        ):
+            return None
+    written = _written(cells, decimal or ".")
+    field = Field(cells.name, "number", common_unit(written.counts()))
+    values, unreadable, _ = _convert(cells, written, field, None)
+    if unreadable.any() and not force:
+        codes, texts = cells.distinct
+        numbers, words = int((~np.isnan(values)).sum()), int(unreadable.sum())
+        are_rare = words <= max(numbers >= 4, numbers / 20)
+        # "4+" among 1, 2 and 3 is a category, but "pending" among a hundred prices is not.
+        are_few_kinds = len(texts) > 20 and len(np.unique(codes[unreadable])) <= len(texts) / 10
+        if not (are_rare or are_few_kinds):
+            return None
+    marks: list[str] = []
+    if cells.is_text and (blank := np.isnan(values) & ~unreadable).any():
+        marks = pc.unique(pc.utf8_trim_whitespace(cells.raw.filter(blank))).to_pylist()
+    return Field(cells.name, "number", field.unit, (*filter(None, marks), *_sentinels(values)))
 
 
-def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
-    """The column as float64, with NaN for every cell that is not a usable number.
+def read_numbers(cells: Cells, field: Field, decimal: str, span: Span | None = None) -> Numbers:
+    """In the field's unit. New rows are given the `span` of training.
 
     `decimal` is the file's mark. It settles "1,234" when the column's other cells do not.
     """
-    if pd.api.types.is_numeric_dtype(column):
-        values = column.to_numpy(np.float64)
-    else:
-        codes, distinct = pd.factorize(column)
-        texts = distinct.tolist()
-        written = [parse(text) for text in texts]
-        mark = decimal_mark(texts) or decimal
-        unit = _commonest(number.unit for number in written if number.unit)
-        numbers = np.full(len(texts) + 1, np.nan)  # the last is for empty cells, whose code is -1
-        for code, (readings, own_unit) in enumerate(written):
-            if not mark and len(set(readings.values())) > 1:
-                raise LabError(
-                    f"{locate(column, codes == code)} could be {readings['.']:g} or "
-                    f"{readings[',']:g}. Save the file with commas between the columns, a "
-                    "decimal point and no thousands separators."
-                )
-            if readings and own_unit in ("", unit):  # 300 g must not pass for 300 among kilograms
-                numbers[code] = readings.get(mark, next(iter(readings.values())))
-        values = numbers[codes]
-    return np.where(np.abs(values) <= MAX_MAGNITUDE, values, np.nan)
+    written = _written(cells, decimal)
+    if span == (0, 1) and np.isnan(written.values).any():  # another format's TRUE and FALSE
+        codes, texts = cells.distinct
+        truths = np.array([TRUTH.get(text.casefold(), np.nan) for text in texts], float)[codes]
+        written = written._replace(values=np.where(np.isnan(truths), written.values, truths))
+    return _convert(cells, written, field, span)
 
 
-def holds_numbers(column: pd.Series) -> bool:
-    """True also with the odd word among the numbers, but not for codes such as 007 or 3+."""
-    if pd.api.types.is_numeric_dtype(column):
-        return True
-    texts = [text for text in column.dropna().unique()[:SAMPLE] if text.lower() not in NO_NUMBER]
-    numbers = [number for number in map(parse, texts) if number.readings]
-    if not numbers or any(map(CODE.fullmatch, texts)):
-        return False
-    unit = _commonest(number.unit for number in numbers if number.unit)
-    usable = sum(number.unit in ("", unit) for number in numbers)
-    # A few values lose nothing by being categories, so they must all be numbers.
-    return usable >= len(texts) * (0.9 if len(texts) > 20 else 1)
+def read_without_unit(cells: Cells, decimal: str) -> Numbers:
+    """For a model of format 1, which has no schema: the commonest unit is simply dropped."""
+    written = _written(cells, decimal)
+    counts = written.counts()
+    unit = max(filter(None, counts), key=counts.__getitem__, default="")
+    usable = np.array([each in ("", unit) for each in written.units])[written.unit_codes]
+    values = np.where(usable & (np.abs(written.values) <= MAX_MAGNITUDE), written.values, np.nan)
+    return Numbers(values, np.isnan(values) & ~cells.is_blank_or(NUMBER_GAP_MARKS), [])
 
 
-def unreadable(column: pd.Series, numbers: np.ndarray) -> np.ndarray:
-    """Which cells hold something, but not something that `as_numbers` could use."""
-    found = np.isnan(numbers) & column.notna().to_numpy()
-    if found.any():
-        found[found] = ~column[found].astype(str).str.lower().isin(NO_NUMBER).to_numpy()
-    return found
+def plain_numbers(cells: Cells, mark: str = ".") -> np.ndarray | None:
+    """The quick way, for a column that holds only bare numbers and the usual gap marks."""
+    if not cells.is_text:
+        return cells.raw.to_numpy().astype(np.float64)
+    texts = cells.raw
+    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
+        return None  # the points may separate thousands
+    if mark == ",":
+        texts = pc.replace_substring(texts, ",", ".")
+    if (values := _cast(texts)) is None:  # most columns of a large file need no tidying
+        blank = cells.is_blank_or(NUMBER_GAP_MARKS)
+        values = _cast(pc.if_else(blank, None, pc.utf8_trim_whitespace(texts)))
+    return values
 
 
-def locate(column: pd.Series, found: np.ndarray) -> str:
-    """Name the first of the cells found, for a message."""
-    first = int(found.argmax())
-    return f"{quoted(column.iloc[first])} in row {column.index[first]} of {quoted(column.name)}"
+def _cast(texts: pa.ChunkedArray) -> np.ndarray | None:
+    try:
+        texts[:SAMPLE].cast(pa.float64())  # fails early on a long column of words
+        return texts.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
-def _commonest(values: Iterable[str]) -> str:
-    counts = Counter(values)
-    return max(counts, key=counts.__getitem__, default="")
+def _written(cells: Cells, decimal: str) -> _Written:
+    mark = (cells.is_text and decimal_mark(cells.sample())) or decimal
+    if (plain := plain_numbers(cells, mark)) is not None:
+        return _Written(plain, np.zeros(len(cells), np.intp), [""])
+    codes, texts = cells.distinct
+    mark = decimal_mark(texts) or decimal
+    values, unit_codes, units = np.full(len(texts), np.nan), np.zeros(len(texts), np.intp), {"": 0}
+    for code, (readings, unit) in enumerate(map(parse, texts)):
+        if not mark and len(set(readings.values())) > 1:
+            raise LabError(
+                f"{cells.locate(codes == code)} could be {readings['.']:g} or {readings[',']:g}. "
+                "Save the file with commas between the columns, a decimal point and no thousands "
+                "separators."
+            )
+        if readings:
+            values[code] = readings.get(mark, next(iter(readings.values())))
+            unit_codes[code] = units.setdefault(unit, len(units))
+    return _Written(values[codes], unit_codes[codes], list(units))
+
+
+def _convert(cells: Cells, written: _Written, field: Field, span: Span | None) -> Numbers:
+    marks = [parse(gap).readings.get(".", np.nan) for gap in field.gaps]
+    is_gap = np.isin(written.values, marks)
+    written = written._replace(values=np.where(is_gap, np.nan, written.values))
+    counts, unit, notes = written.counts(), field.unit, []
+    # Training showed no unit, so the new file's own is taken to be the same.
+    if (
+        span
+        and not unit
+        and (own := common_unit(counts)) != "%"
+        and not conversion(own, "", counts)
+    ):
+        unit = own
+        notes.append(f"{quoted(cells.name)} is in {quoted(own)}, taken to be training's unit too.")
+
+    factors = np.array([conversion(own, unit, counts) or np.nan for own in written.units])
+    for code, own in enumerate(written.units):
+        is_percent = {own, unit} == {"", "%"}
+        if own in counts and (is_percent or 0 < factors[code] != 1):
+            found = (written.unit_codes == code) & ~np.isnan(written.values)
+            if is_percent:
+                factors[code] = _percent_factor(cells, written, found, unit, span)
+            reading = f"{digits(written.values[found][0] * factors[code])} {unit}".strip()
+            notes.append(f"{cells.locate(found)} is read as {reading}.")
+    values = written.values * factors[written.unit_codes]
+    values[~(np.abs(values) <= MAX_MAGNITUDE)] = np.nan
+    unreadable = np.isnan(values) & ~is_gap
+    if unreadable.any():
+        unreadable &= ~cells.is_blank_or([*NUMBER_GAP_MARKS, *field.gaps])
+    return Numbers(values, unreadable, notes)
+
+
+def _percent_factor(
+    cells: Cells, written: _Written, found: np.ndarray, unit: str, span: Span | None
+) -> float:
+    """A workbook holds 42% as 0.42, but people type it as 42. The column's size tells which."""
+    values = written.values[found]
+    if unit == "%":  # the cells that were found have no sign
+        signed = np.abs(written.values[~found & ~np.isnan(written.values)])
+        top = np.abs(span).max() if span else signed.max() if signed.size else 100
+        return 100 if 100 * np.abs(values).max() <= MAX_FRACTION * top else 1
+    if not span:
+        return 0.01
+    if np.abs(span).max() > MAX_FRACTION:
+        return 1
+    as_points, as_fractions = ((span[0] <= x) & (x <= span[1]) for x in (values, values / 100))
+    if as_points.all() and not as_fractions.any():
+        raise LabError(
+            f"{cells.locate(found)} could be {values[0]:g} or {values[0] / 100:g}, as training had "
+            f"no % sign and ran from {span[0]:g} to {span[1]:g}. Write it without the sign."
+        )
+    return 0.01
+
+
+def _sentinels(values: np.ndarray) -> list[str]:
+    """A lowest or highest value such as −9999, if it lies far from all the others."""
+    values = values[~np.isnan(values)]
+    ends = {values.min(), values.max()} if values.size else set()
+    nines = sorted(end for end in ends if _NINES.fullmatch(label(end)))
+    rest = values[~np.isin(values, nines)] if nines else values[:0]
+    if rest.size < 10 or (low := rest.min()) == (high := rest.max()):
+        return []
+
+    def is_far(value: float) -> bool:
+        distance = max(low - value, value - high)
+        is_repeated = int((values == value).sum()) > 1  # a single 999 may well be a price
+        return value < 0 <= low or (distance > 3 * (high - low) and (value < 0 or is_repeated))
+
+    return [label(value) for value in nines if is_far(value)]

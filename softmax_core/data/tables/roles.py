@@ -1,62 +1,104 @@
-"""Decide what each column is good for: a number, a category, or nothing."""
+"""Propose a table's schema: each column's role, unit and gap marks, around the user's choices."""
 
 import re
-from enum import Enum
+from typing import Any, get_args
 
-import pandas as pd
+import numpy as np
+from msgspec.structs import replace
 
-from softmax_core.data.tables.numbers import SAMPLE, holds_numbers
-from softmax_core.data.tables.table import name_words
+from softmax_core.data.tables.categories import category_gaps
+from softmax_core.data.tables.cells import NUMBER_GAP_MARKS, Cells
+from softmax_core.data.tables.identifiers import counts_rows, find_group, is_identifier
+from softmax_core.data.tables.numbers import number_field, read_numbers
+from softmax_core.data.tables.pixels import pixel_layout
+from softmax_core.data.tables.schema import INPUTS, Choices, Field, Role, Schema, Task
+from softmax_core.data.tables.table import Table
+from softmax_core.data.tables.targets import guess_target, guess_task
+from softmax_core.errors import LabError
+from softmax_core.messages import listed, quoted
 
-_COUNTER = re.compile(
-    r"id .*|(user|customer|row)id|index( level \d)?|idx|#|unnamed: 0|row ?(names?)?"
-    r"|(row|serial|sl|s)? ?(no|nr|number)"
-)
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(\d\d)?"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d(\d\d)?|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?"
 )
 
 
-class Role(Enum):
-    """Each value begins the note that lists the columns with that role."""
+def propose_schema(table: Table, choices: Choices) -> Schema:
+    if len(table.columns) < 2:
+        raise LabError(
+            "Training needs a target and at least one other column, but the table has only "
+            f"{listed(table.columns)}. Separate the columns with commas, semicolons or tabs."
+        )
+    chosen = _chosen_roles(table, choices)
+    pixels, pixel_label = pixel_layout(table)
+    fields = {
+        name: Field(name, "number") if name in pixels else _proposed(cells, table.decimal)
+        for name, cells in table.columns.items()
+    }
+    free = {name: field for name, field in fields.items() if name not in chosen}
+    target = next((name for name, role in chosen.items() if role == "target"), None)
+    target = target or (pixel_label if pixel_label in free else guess_target(free))
+    task: Any = choices.task or guess_task(table, target, is_label=target == pixel_label)
+    if task not in get_args(Task):
+        raise LabError(f'The task must be "classify" or "regress", not {quoted(task)}.')
+    free.pop(target, None)
 
-    NUMBER = "Standardised as numbers"
-    CATEGORY = "One-hot encoded as categories"
-    EMPTY = "Left out as empty"
-    CONSTANT = "Left out as constant"
-    IDENTIFIER = "Left out as identifiers or free text, which say nothing about a new row"
-    DATE = "Left out as dates (to use one, add its year or month as a column)"
+    if not pixels:
+        if "group" not in chosen.values() and (group := find_group(table, free, target, task)):
+            fields[group] = replace(_as("category", table, group), role="group")
+        # Alone, or in a regression, 1, 2, 3 may as well be days or doses.
+        for name in free:
+            others = any(f.role in INPUTS for f in fields.values() if f.name not in (name, target))
+            if fields[name].role == "number" and others and counts_rows(table, name, task):
+                fields[name] = Field(name, "left out", reason="row number")
+    for name, role in chosen.items():
+        kind = _as(role, table, name) if role != "left out" else Field(name, role)
+        fields[name] = replace(kind, role=role)
+    kind = _as("number" if task == "regress" else "category", table, target)
+    fields[target] = replace(kind, role="target")
+    for name, unit in choices.units.items():
+        fields[table.require(name)] = replace(fields[table.require(name)], unit=unit.strip())
+    for name, gaps in choices.gaps.items():
+        fields[table.require(name)] = replace(fields[table.require(name)], gaps=gaps)
+    return Schema(tuple(fields.values()), task, table.sheet, bool(table.header))
 
 
-INPUTS = (Role.NUMBER, Role.CATEGORY)
+def _chosen_roles(table: Table, choices: Choices) -> dict[str, Role]:
+    chosen: dict[str, Role] = {}
+    for name, role in choices.roles.items():
+        if chosen.setdefault(table.require(name), role) != role:
+            raise LabError(f"The column {quoted(name)} is given two roles. Choose one.")
+    return chosen
 
 
-def role(column: pd.Series) -> Role:
-    filled = column.dropna()
-    if filled.empty:
-        return Role.EMPTY
-    is_numbers = holds_numbers(filled)
-    if (filled == filled.iloc[0]).all() and (is_numbers or len(filled) == len(column)):
-        return Role.CONSTANT
-    if is_numbers and not _is_numbering(filled):
-        return Role.NUMBER
-    sample = filled.iloc[:SAMPLE].astype(str)
-    if sum(bool(_DATE.fullmatch(text)) for text in sample) >= 0.9 * len(sample):
-        return Role.DATE
-    distinct = filled.nunique()
-    if distinct == len(filled) > 2 or distinct > max(20, len(filled) / 2):
-        return Role.IDENTIFIER
-    return Role.CATEGORY
+def _as(role: Role, table: Table, name: str) -> Field:
+    """The unit and the gap marks of a column that must be read as numbers, or else as words."""
+    cells = table.columns[name]
+    numbers = number_field(cells, table.decimal, force=True) if role == "number" else None
+    return numbers or Field(name, "category", gaps=category_gaps(cells))
 
 
-def _is_numbering(column: pd.Series) -> bool:
-    """Only the name tells an ID from a measurement: 1, 2, 3 may as well be days or doses."""
-    name = name_words(str(column.name))
-    if name == "id" or name.endswith(" id"):
-        return True
-    if not pd.api.types.is_integer_dtype(column):
-        return False
-    if re.fullmatch(r"column \d+", name):  # no name, so it has to count the rows exactly
-        return bool(column.iloc[0] in (0, 1) and (column.diff().iloc[1:] == 1).all())
-    return bool(_COUNTER.fullmatch(name) and column.is_unique)
+def _proposed(cells: Cells, decimal: str) -> Field:
+    """What the column is by itself, whatever the target."""
+
+    def left_out(reason: str) -> Field:
+        return Field(cells.name, "left out", reason=reason)
+
+    if cells.is_blank_or(NUMBER_GAP_MARKS).all():
+        return left_out("empty")
+    if not cells.categorical and (field := number_field(cells, decimal)):
+        values = read_numbers(cells, field, decimal or ".").values
+        known = values[~np.isnan(values)]
+        if known.size and known.min() < known.max() and not is_identifier(cells.name, known):
+            return field
+    # What remains includes a column that is ticked or empty, which is two categories.
+    gaps, (_, texts) = category_gaps(cells), cells.distinct
+    filled = np.count_nonzero(~cells.is_blank_or(gaps))
+    words = [text for text in texts if text not in ("", *gaps)]
+    if len(words) + (filled < len(cells)) < 2:
+        return left_out("constant")
+    if sum(bool(_DATE.fullmatch(word)) for word in words[:100]) >= 0.9 * len(words[:100]):
+        return left_out("date")
+    if len(words) == filled > 2 or len(words) > max(20, filled / 2):
+        return left_out("identifier or free text")
+    return Field(cells.name, "category", gaps=gaps)

@@ -9,7 +9,7 @@ import streamlit as st
 from markupsafe import Markup
 from PIL import Image
 
-from softmax_core.data.images.pictures import open_picture
+from softmax_core.data.images.pictures import on_paper, open_picture
 from softmax_core.errors import LabError
 from softmax_core.features import feature_kind
 from softmax_core.prediction import Answers, answer_picture
@@ -25,7 +25,8 @@ MAX_PHOTOS = 24
 BRUSHES = {"Paint": "#e6e6e6", "Shade": "#808080", "Erase": "#000"}
 ADVICE = {
     "garment": "Lay one garment flat on a plain surface of another colour, and shoot from above. "
-    "The model learned from shop pictures, so expect it to name only about half of real photos.",
+    "The model learned from shop pictures, so expect it to name only about a third of real "
+    "photos, and half with the Best recipe.",
     "character": "Write one character, large and dark, on plain paper.",
     "thumbnail": "Pictures like the ones that it was trained on work best.",
 }
@@ -41,7 +42,7 @@ def draw(run: Run) -> None:
             st.info(f"Draw {what.get(run.preparation, 'something')}. Each stroke gets an answer.")
             return
         # Strokes on a clear canvas are a cut-out, which is then cropped and centred like a photo.
-        picture = _on_black(picture) if run.preparation == "thumbnail" else picture
+        picture = on_paper(picture, "black") if run.preparation == "thumbnail" else picture
         _answer(run, key, partial(answer_picture, run, picture, "The drawing"))
 
 
@@ -69,7 +70,7 @@ def paint(run: Run) -> None:
         )
         picture, key = _canvas(f"{run.data}-{row}-{in_colour}", 224 if in_colour else 28, 2, start)
     with right:
-        flat = _on_black(picture or _decoded(start))
+        flat = on_paper(picture or _decoded(start), "black")
         work = partial(answer_picture, run, flat, "The picture", as_is=True)
         _answer(run, key, work, true=int(test.targets[row]))
 
@@ -83,7 +84,9 @@ def photos(run: Run) -> None:
     )
     st.caption(ADVICE[run.preparation])
     if len(files) > MAX_PHOTOS:
-        st.warning(f"These are the last {MAX_PHOTOS}. `softmax-lab predict` takes any number.")
+        st.warning(
+            f"These are the last {MAX_PHOTOS} of {len(files)}. `softmax-lab predict` takes all."
+        )
     files = files[-MAX_PHOTOS:][::-1]
 
     def work() -> Work[list[Markup | str]]:
@@ -140,16 +143,11 @@ def _decoded(uri: str) -> Image.Image:
     return open_picture(base64.b64decode(uri.partition(",")[2]), "The drawing")
 
 
-def _on_black(picture: Image.Image) -> Image.Image:
-    black = Image.new("RGBA", picture.size, "black")
-    return Image.alpha_composite(black, picture.convert("RGBA")).convert("RGB")
-
-
 def _answer(
     run: Run, key: tuple, work: Callable[[], Work[Answers]], true: int | None = None
 ) -> None:
     answers = progress.result_of(session.workspace(), ("try", run.id, *key), work)
-    first, second = map(int, (-answers.outputs[0]).argsort(kind="stable")[:2])
+    first, second = answers.top_two
     why = sample_views.why(
         run, answers.layer_inputs[0], first, second if true in (None, first) else true
     )
@@ -159,11 +157,11 @@ def _answer(
 def _result_card(
     run: Run, answers: Answers, photo: Markup | str = "", true: int | None = None, most: int = 10
 ) -> Markup:
-    seen = answers.seen
+    seen = answers.model_inputs
     if feature_kind(run.config.features).in_colour and seen.originals is not None:
         image = sample_views.image(seen, 0)
     else:
         image = tag("img", src=pictures.grey(seen.inputs[0]), alt="The 28 by 28 input")
     odds = markup.odds(answers.probabilities[0], run.classes, true, most)
     detail = tag("div.sl-detail", photo, markup.picture(image, "The model's input"), odds)
-    return detail + Markup().join(map(markup.note, answers.notes))
+    return detail + Markup().join(map(markup.note, filter(None, answers.warnings)))

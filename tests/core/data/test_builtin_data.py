@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import os
 import subprocess
 import sys
 import threading
@@ -197,7 +196,5 @@ os.fsync = lambda _: os._exit(9)
 write_atomically(pathlib.Path({str(folder / FILE_NAMES[0])!r}), b"half a file")
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 9
-    (leftover,) = folder.iterdir()
-    os.utime(leftover, (0, 0))
     assert len(load_dataset("mnist").train) == 200
     assert {path.name for path in folder.iterdir()} == {f"{name}.gz" for name in FILE_NAMES}

@@ -95,6 +95,8 @@ def test_the_test_split_may_be_empty():
         (["seg_train/seg_train/a", "seg_train/seg_train/b", "seg_test/seg_test/a"], "a b", 5),
         (["train/a", "train/b", "test"], "a b", 2),
         (["train/a", "train/b", "unlabelled"], "a b", 2),
+        (["train/a", "train/b", "predict/new"], "a b", 2),
+        (["train/a", "train/b", "à classer/x", "extra"], "a b", 2),
         (["car", "train"], "car train", 2),
         (["car", "train", "train/steam"], "car train", 3),
         (["car/red", "train/steam", "boat/sail"], "boat car train", 3),
@@ -125,6 +127,54 @@ def test_accents_match_however_they_are_stored():
 def test_names_that_do_not_declare_their_encoding(stored, label):
     data = load(zipped(pictures("cafQQ", "tea")).replace(b"cafQQ", b"caf" + stored))
     assert data.classes[0] == label
+
+
+@pytest.mark.parametrize(
+    ("classes", "code_page"),
+    [
+        (["ソックス", "ソファ", "机"], "cp932"),  # the second byte of ソ is a backslash
+        (["橘子", "苹果", "香蕉"], "gbk"),
+        (["강아지", "고양이"], "cp949"),
+        (["кошки", "собаки"], "cp866"),
+    ],
+)
+def test_names_in_a_windows_code_page(classes, code_page):
+    stand_ins = {name: "QRS"[k] * len(name.encode(code_page)) for k, name in enumerate(classes)}
+    content = zipped(pictures(*(f"x/{each}" for each in stand_ins.values())))
+    for name, stand_in in stand_ins.items():
+        content = content.replace(f"x/{stand_in}/".encode(), f"x/{name}/".encode(code_page))
+    assert list(load(content).classes) == classes
+
+
+@pytest.mark.parametrize(
+    ("folders", "header", "cell"),
+    [
+        (["train_images", "test_images"], "file,label", "{}.png"),
+        (["train", "test"], "id,Sorte", "{}"),
+        (["bilder"], "Datei,Sorte", "bilder/{}.png"),
+    ],
+)
+def test_classes_can_come_from_a_table(folders, header, cell):
+    rows = "".join(f"{cell.format(k)},{'ab'[k % 2]}\n" for k in range(10))
+    files = pictures(*folders, each=11) | {"train.csv": f"{header}\n{rows}"}
+    data = load(files | {"sample_submission.csv": f"{header}\n{rows}".replace(",b", ",a")})
+    found = labels(data, data.train) | labels(data, data.test)
+    assert found == {f"{folders[0]}/{k}.png": "ab"[k % 2] for k in range(10)}
+    assert said(data.warnings, "no table gives their class", f"{folders[0]}/10.png")
+
+
+def test_a_table_about_the_pictures_does_not_override_their_folders():
+    files = pictures("cats", "dogs")
+    rows = "".join(f"{name},{'xy'[k % 2]},{name[0] == 'c'}\n" for k, name in enumerate(files))
+    files["about.csv"] = f"file,camera,label\n{rows}"
+    assert load(files).classes == ("cats", "dogs")
+    assert load(files, target="Camera").classes == ("x", "y")
+
+
+def test_a_second_zip_can_be_the_test_split():
+    data = load(pictures("cats", "dogs"), test=("new.zip", zipped(pictures("Dogs.", each=2))))
+    assert (len(data.train), data.classes) == (10, ("cats", "dogs"))
+    assert data.test.targets.tolist() == [1, 1]
 
 
 def test_hidden_entries_are_ignored_and_other_skipped_files_are_listed():

@@ -71,7 +71,7 @@ def test_a_data_set_image_passes_through_unchanged(style, mode, factor):
     np.testing.assert_array_equal(prepared, image)
 
 
-def test_a_small_picture_on_white_is_negated():
+def test_a_small_picture_on_paper_is_negated():
     image = 255 * silhouette(T_SHIRT).astype(np.uint8)
     image[10:14, 10:18] = 120
     np.testing.assert_array_equal(prepare_photo(Image.fromarray(255 - image), "garment"), image)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from softmax_core.data.images.pictures import MAX_PIXELS, on_white, open_picture
+from softmax_core.data.images.pictures import MAX_PIXELS, on_paper, open_picture
 from softmax_core.errors import LabError
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
@@ -68,7 +68,7 @@ def test_deep_grey_is_scaled_and_not_clipped(format, dtype, white):
 def test_transparency_is_kept_and_prints_as_white(pixels, options):
     picture = open_picture(saved(Image.fromarray(pixels), "PNG", **options), "cut-out.png")
     assert picture.mode == "RGBA"
-    assert np.asarray(on_white(picture)).tolist() == [[[255] * 3, [100] * 3]]
+    assert np.asarray(on_paper(picture)).tolist() == [[[255] * 3, [100] * 3]]
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])

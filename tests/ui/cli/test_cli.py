@@ -37,7 +37,7 @@ def test_the_report_has_a_line_per_epoch_and_the_warning(capsys):
         (["--lr", "0,1"], "Learning rate must be a number"),
         (["--batch-size", "0"], "Batch size must be a whole number from 1"),
         (["--data", "fashion"], "fashion-mnist-sample"),
-        (["--optimizer", "adam", "--engine", "fused"], "auto engine"),
+        (["--optimizer", "exact", "--engine", "fused"], "auto engine"),
     ],
 )
 def test_bad_input_exits_2_with_the_cause(capsys, flags, cause):

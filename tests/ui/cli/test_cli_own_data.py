@@ -47,7 +47,7 @@ def test_a_table_is_trained_on_kept_and_predicted_by_column_name(lab, fruit_csv,
     rows = "COLOUR;note;price;grams\nyellow;a;4,0;150\nblue;b;5,6;230\nred;c;3,1;80\n"
     (tmp_path / "new.csv").write_text(rows)
     answers = lab("predict", "m", "new.csv")
-    assert [each["source"] for each in answers] == ["new.csv:1", "new.csv:2", "new.csv:3"]
+    assert [each["source"] for each in answers] == ["new.csv:2", "new.csv:3", "new.csv:4"]
     assert [each["label"] for each in answers] == ["lemon", "apple", "plum"]
 
 
@@ -126,7 +126,7 @@ def test_names_cannot_send_commands_to_the_terminal(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--target", "size"], 'Choose the target from "grams"'),
+        (["--target", "size"], 'Choose from "grams"'),
         (["--target", "kind", "--task", "regress"], "classify instead"),
         (["--test-fraction", "20"], "from 0 to 0.9"),
         (["--features", "patches"], "only for images"),
@@ -143,12 +143,12 @@ def test_bad_training_flags_exit_2_with_the_remedy(lab, fruit_csv, flags, cause)
     ("model", "name", "content", "cause"),
     [
         ("table", "t.csv", b"grams,colour\n1,red\n", 'needs: "price"'),
-        ("table", "t.csv", b"grams,colour,price\n", "row of data below it"),
+        ("table", "t.csv", b"grams,colour,price\n", "no rows of data"),
         ("table", "t.csv", b"grams,colour,price\n1e99,red,1\n", "Check their units"),
         ("table", "p.png", png(np.zeros((28, 28), np.uint8)), "not a table"),
         ("images", "t.csv", b"a,b\n1,2\n", "reads pictures"),
         ("images", "p.png", b"text", "not a picture"),
-        ("images", "a.zip", zipped({"notes.txt": b""}), "no pictures"),
+        ("images", "a.zip", zipped({"notes.md": b""}), "no pictures"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,
 )

@@ -1,0 +1,83 @@
+"""The schema as a table of columns, in which each role, unit and gap mark can be changed."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+import streamlit as st
+from markupsafe import Markup
+
+from softmax_core.data.tables import Schema, Table
+from softmax_core.data.tables.schema import Field, Role
+from softmax_core.data.tables.values import count_gaps
+from softmax_core.messages import split_list
+from softmax_ui.widgets import browser, markup
+from softmax_ui.widgets.markup import tag
+
+PAGE, EXAMPLES = 40, 4
+ROLES = get_args(Role)
+HELP = (
+    "Numbers are standardised, and categories one-hot encoded. Rows with the same group stay on "
+    "one side of the split. The model keeps this table, and reads new rows by it."
+)
+
+
+def show(
+    table: Table, schema: Schema, edits: int, on_edit: Callable[[str, str, Any], None]
+) -> None:
+    """`on_edit` gets a column's name, then "role", "units" or "gaps", then the new value."""
+    fields, start = schema.fields, 0
+    st.subheader("Columns", anchor=False, help=HELP)
+    if len(fields) > PAGE:
+        start = st.selectbox(
+            "Columns shown",
+            range(0, len(fields), PAGE),
+            format_func=lambda i: f"{i + 1} to {min(i + PAGE, len(fields))} of {len(fields):,}",
+            label_visibility="collapsed",
+            width=240,
+        )
+
+    def receive(event: dict[str, str]) -> None:
+        what, _, position = event["name"].partition(" ")
+        value = split_list(event["value"]) if what == "gaps" else event["value"][:20]
+        if what in ("units", "gaps") or (what == "role" and value in ROLES):
+            on_edit(fields[int(position)].name, what, value)
+
+    rows = [_row(table, schema, i) for i in range(start, min(start + PAGE, len(fields)))]
+    html = markup.table({name: [row[name] for row in rows] for name in rows[0]})
+    data = {"html": str(html), "css": browser.asset("schema.css"), "edits": edits}
+    browser.mount("schema", "schema", data, receive)
+
+
+def _row(table: Table, schema: Schema, position: int) -> dict[str, Any]:
+    field = schema.fields[position]
+    cells, is_used = table.columns[field.name], field.role != "left out"
+
+    def text_box(what: str, label: str, value: str) -> Markup:
+        name, about = f"{what} {position}", f"{label} of {field.name}"
+        return tag("input", data_name=name, value=value, aria_label=about, placeholder=label)
+
+    examples = "  ·  ".join(text[:40] for text in cells.sample()[:EXAMPLES])
+    is_number = schema.holds_numbers(field)
+    gaps = count_gaps(table, schema, field)
+    return {
+        "Column": tag("span.sl-clip", field.name, title=field.name),
+        "Examples": tag("span.sl-clip.sl-note", examples, title=examples),
+        "Role": _role_menu(field, position) + tag("span.sl-note", field.reason),
+        "Unit": text_box("units", "Unit", field.unit) if is_number else "",
+        "Gap marks": text_box("gaps", "Gap marks", ", ".join(field.gaps)) if is_used else "",
+        "Gaps": tag("span.gaps", f"{gaps:,}") if gaps else "",
+    }
+
+
+def _role_menu(field: Field, position: int) -> Markup:
+    options = (
+        tag(
+            "option",
+            role.capitalize(),
+            value=role,
+            **{"selected": ""} if role == field.role else {},
+        )
+        for role in ROLES
+    )
+    about = {"aria_label": f"Role of {field.name}", "data_role": field.role}
+    return tag("select", *options, data_name=f"role {position}", **about)
