@@ -10,6 +10,7 @@ import numpy as np
 from softmax_core.data.default_settings import array_settings
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
+from softmax_core.messages import listed
 
 # How a new file becomes an input: by finding the garment or the character in a picture, by
 # shrinking the picture, or by the table's encoder. Bare arrays from Python have no way.
@@ -17,7 +18,7 @@ PREPARATIONS = ("garment", "character", "thumbnail", "table", "")
 MAX_VALUE = 1e15  # any larger, and a squared error could overflow float32 from the start
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Split:
     inputs: np.ndarray  # uint8 images (N, 1, height, width), or a table of numbers (N, features)
     targets: np.ndarray  # (N,) class indices, or the numbers to predict
@@ -27,8 +28,12 @@ class Split:
     def __len__(self) -> int:
         return len(self.targets)
 
+    def __repr__(self) -> str:
+        inputs = f"{self.inputs.dtype} inputs {self.inputs.shape}"
+        return f"<Split: {inputs}, targets {self.targets.shape}>"
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     name: str  # what `load_dataset`, `--data` and the URL call it
     train: Split
@@ -60,6 +65,15 @@ class Dataset:
         self._check(self.test, "test")
         if not (self.defaults or self.preparation or self.is_images):
             object.__setattr__(self, "defaults", array_settings(self.train, self.classes))
+
+    def __repr__(self) -> str:
+        shape = " × ".join(map(str, self.train.inputs.shape[1:]))
+        classes = f"{len(self.classes):,} classes: {listed(self.classes, 10, str)}"
+        task = ", ".join(filter(None, [self.target, classes if self.classes else "a number"]))
+        return (
+            f"<Dataset {self.title}: {len(self.train):,} training and {len(self.test):,} test "
+            f"samples of {shape} values\n predicts {task}>"
+        )
 
     def _check(self, split: Split, part: str) -> None:
         """The kernel reads memory without bounds checks, so it relies on these."""

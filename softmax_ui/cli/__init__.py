@@ -63,6 +63,10 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("--sheet", metavar="NAME", help="of a workbook")
     for command in (train, predict):
         command.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    notebook = commands.add_parser("notebook", help="write the exercise notebook here")
+    notebook.add_argument("--solutions", action="store_true", help="with the answers filled in")
+    notebook.add_argument("--out", metavar="FILE.ipynb", help="(default: exercises.ipynb)")
     return parser
 
 

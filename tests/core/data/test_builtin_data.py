@@ -198,3 +198,8 @@ write_atomically(pathlib.Path({str(folder / FILE_NAMES[0])!r}), b"half a file")
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 9
     assert len(load_dataset("mnist").train) == 200
     assert {path.name for path in folder.iterdir()} == {f"{name}.gz" for name in FILE_NAMES}
+
+
+def test_a_data_set_describes_itself_briefly(sample):
+    assert len(repr(sample)) < 400 and "8,000 training" in repr(sample)
+    assert len(repr(sample.train)) < 100
