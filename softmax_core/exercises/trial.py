@@ -22,6 +22,7 @@ _ERROR_HINTS = {
     "keepdim=True where a sum or a maximum has to line up with its rows.",
     "cannot be multiplied": "The inner sizes of a matrix product differ. Is a transpose missing?",
     "a leaf Variable that requires grad": "Update parameters inside `with torch.no_grad():`.",
+    "could not infer output dtype": "Turn booleans or integers into numbers first, with .float().",
     "positional argument": "It does not take the arguments that are listed above.",
 }
 

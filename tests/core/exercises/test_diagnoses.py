@@ -76,6 +76,7 @@ EDITS = {
     "accuracy": [
         (".mean()", ".sum()", "sum in place of a mean"),
         (".mean()", "", "which samples"),
+        (".float()", "", "with .float()"),
         (".mean()", ".mean() * 100", "percentage"),
         ("dim=1", "dim=0", "wrong axis"),
         ("dim=1", "", "No axis"),
