@@ -32,4 +32,5 @@ def check_losses(dataset: Dataset, losses: Sequence[float]) -> Result:
     verdict = f"Your losses {'match' if all(matches) else 'do not match'} {source}"
     if not all(matches):
         lines.append("Check the recipe: pixels / 255, lr 0.1, batch size 256, and a new model.")
+        lines.append("If only epoch 1 misses, and narrowly, that can be chance: train again.")
     return Result(all(matches), "\n".join([f"{verdict}, to within {tolerance}.", *lines]))
