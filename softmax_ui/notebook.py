@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.subplots import make_subplots
 
-from softmax_core.analysis.predictions import Predictions, outputs_on_test
+from softmax_core.analysis.predictions import Predictions, classify_test
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.progress import finish
@@ -122,9 +122,10 @@ def _evaluate(model: Any, dataset: Dataset) -> Predictions:
     if not len(dataset.test):
         raise LabError(f"{dataset.title} has no test samples to show.")
     if isinstance(model, Run):
-        logits = finish(outputs_on_test(model, dataset))[1]
-    else:
-        logits = np.asarray(model.detach().cpu() if hasattr(model, "detach") else model)
+        return finish(classify_test(model, dataset))[1]
+    logits = np.asarray(model.detach().cpu() if hasattr(model, "detach") else model)
     if logits.shape != (shape := (len(dataset.test), len(dataset.classes))):
         raise LabError(f"Pass a Run, or logits of shape {shape}: a row for each test sample.")
-    return Predictions(logits, dataset.test.targets.astype(np.intp))
+    answers = Predictions(dataset.test.targets, len(dataset.classes))
+    answers.record(np.arange(len(logits)), logits)
+    return answers
