@@ -1,7 +1,8 @@
 """Other ways to train the same model, each doing the same work as `train()`.
 
-That is: a reshuffle each epoch, the short last batch, loss and accuracy on every batch, and a pass
-over the test set after each epoch. Each returns its last epoch's mean training loss.
+That is: a reshuffle each epoch, the short last batch, loss and accuracy on every batch, a pass
+over the test set after each epoch, and one over the training set at the end (for regression, after
+every epoch). Each returns its last epoch's mean training loss.
 """
 
 from collections.abc import Callable, Iterable
@@ -17,6 +18,7 @@ from softmax_core.data.dataset import Dataset, Split
 from softmax_core.settings import TrainConfig
 
 Peer = Callable[[], float]
+SCORED_AT_ONCE = 1_000
 
 
 def _torch_loop(data: Dataset, config: TrainConfig, batches: Callable, test: Iterable) -> float:
@@ -33,12 +35,17 @@ def _torch_loop(data: Dataset, config: TrainConfig, batches: Callable, test: Ite
             optimizer.step()
             total += loss.item() * len(y)
             right += (logits.argmax(1) == y).sum().item()
-        with torch.no_grad():
-            for x, y in test:
-                logits = model(x)
-                nn.functional.cross_entropy(logits, y).item()
-                (logits.argmax(1) == y).sum().item()
+        _torch_scores(model, test)
+    _torch_scores(model, batches())
     return total / len(data.train)
+
+
+@torch.no_grad()
+def _torch_scores(model: nn.Module, batches: Iterable) -> None:
+    for x, y in batches:
+        logits = model(x)
+        nn.functional.cross_entropy(logits, y).item()
+        (logits.argmax(1) == y).sum().item()
 
 
 def tutorial(data: Dataset, config: TrainConfig) -> Peer:
@@ -107,6 +114,14 @@ def jax_scan(data: Dataset, config: TrainConfig, by_hand: bool) -> Peer:
         return (weights, velocity), (loss * len(rows), right)
 
     @jax.jit
+    def scores(weights: tuple, split: tuple) -> tuple:
+        """In chunks that stay in the cache, which is faster than all at once."""
+        whole = len(split[1]) // SCORED_AT_ONCE * SCORED_AT_ONCE
+        chunks = [each[:whole].reshape(-1, SCORED_AT_ONCE, *each.shape[1:]) for each in split]
+        parts = jax.lax.map(lambda xy: objective(weights, floats(xy[0]), xy[1]), chunks)
+        return parts, objective(weights, floats(split[0][whole:]), split[1][whole:])
+
+    @jax.jit
     def epoch(state: tuple, order: Any, train: tuple, test: tuple) -> tuple:
         whole = len(order) - len(order) % config.batch_size
         batches = order[:whole].reshape(-1, config.batch_size)
@@ -115,19 +130,21 @@ def jax_scan(data: Dataset, config: TrainConfig, by_hand: bool) -> Peer:
         if whole < len(order):
             state, (loss, last_right) = step(train, state, order[whole:])
             total, right = total + loss, right + last_right
-        return state, (total / len(order), right, objective(state[0], floats(test[0]), test[1]))
+        return state, (total / len(order), right, scores(state[0], test))
 
     train, test = map(on_device, data.splits)
 
     def run() -> float:
         random, shape = np.random.default_rng(0), (len(data.classes) or 1, train[0].shape[1])
         weights = random.normal(0, 0.01, shape).astype(np.float32), np.zeros(shape[0], np.float32)
-        state, history = (weights, jax.tree.map(np.zeros_like, weights)), []
-        for _ in range(config.epochs):
+        state, history, on_train = (weights, jax.tree.map(np.zeros_like, weights)), [], []
+        for left in reversed(range(config.epochs)):
             order = random.permutation(len(data.train)).astype(np.int32)
             state, row = epoch(state, order, train, test)
             history.append(row)  # not waited for, so the next shuffle overlaps this epoch
-        return float(jax.block_until_ready(history)[-1][0])
+            if not left or not data.classes:
+                on_train.append(scores(state[0], train))
+        return float(jax.block_until_ready((history, on_train))[0][-1][0])
 
     run()  # compiling is not counted
     return run

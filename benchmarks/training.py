@@ -14,16 +14,15 @@ import numpy as np
 import torch
 
 from benchmarks import peers
-from benchmarks.timing import best_times, machine, ms, row, seconds, table
+from benchmarks.timing import best_times, machine, ms, percentile, row, seconds, table
 from softmax_core.data.dataset import Dataset, Split
-from softmax_core.engines.cores import CORES
+from softmax_core.engines.cores import CORES, Worker
 from softmax_core.loading import load_dataset
+from softmax_core.progress import finish
 from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import resolve
 from softmax_core.training.sweep import Sweep
 from softmax_core.training.trainer import train
-from softmax_ui.server.live_sweep import LiveSweep
-from softmax_ui.server.scheduler import Scheduler
 
 # QUICK was chosen on a validation split, where it passed scikit-learn's defaults.
 GOAL, QUICK = 0.844, TrainConfig(lr=0.2, momentum=0.9, epochs=8, schedule="cosine")
@@ -106,21 +105,37 @@ def slower_peers(data: Dataset) -> None:
     )
 
 
-def sweep(data: Dataset) -> None:
-    scheduler = Scheduler()
-
+def sweep_and_adam(data: Dataset) -> None:
     def sixteen() -> None:
-        work = Sweep(
-            data, TrainConfig(), {"lr": [0.01, 0.03, 0.1, 0.3], "batch_size": [32, 128, 512, 2048]}
-        )
-        live = LiveSweep(work)
-        for job in live.jobs:
-            scheduler.submit(job)
-        live.wait()
+        axes: dict = {"lr": [0.01, 0.03, 0.1, 0.3], "batch_size": [32, 128, 512, 2048]}
+        sweep = Sweep(data, TrainConfig(), axes)
+        workers = [Worker(target=finish, args=[sweep.work()]) for _ in range(CORES)]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
 
-    times = best_times({"sweep": sixteen, "one": partial(train, data)}, 3)
-    ratio = times["sweep"] / times["one"]
-    print(f"\nA sweep of 16 settings: {ms(times['sweep'])}, {ratio:.1f} times one run.")
+    adam = partial(train, data, TrainConfig(optimizer="adam", lr=0.001))
+    times = best_times({"sweep": sixteen, "sgd": partial(train, data), "adam": adam}, 4)
+    table("Work", "Time", "Default runs")
+    for name, key in [("Adam", "adam"), ("A sweep of 16 settings", "sweep")]:
+        row(name, ms(times[key]), f"{times[key] / times['sgd']:.2f}×")
+
+
+def busy_machine(data: Dataset) -> None:
+    """Medians, as the best time would be that of a moment when the others were not running."""
+
+    def typical() -> str:
+        return ms(percentile([seconds(partial(train, data)) for _ in range(7)], 0.5))
+
+    idle, spin = typical(), "import time\nend = time.time() + 30\nwhile time.time() < end: pass"
+    others = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(CORES)]
+    try:
+        print(f"\nThe default run takes {idle}, and {typical()} beside {CORES} busy processes.")
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
 
 
 def float32_limit(data: Dataset) -> None:
@@ -142,7 +157,8 @@ def measure() -> None:
         other_shapes()
     else:
         slower_peers(data)
-        sweep(data)
+        sweep_and_adam(data)
+        busy_machine(data)
 
 
 if __name__ == "__main__":

@@ -214,7 +214,7 @@ class TrainConfig(Checked):
     engine: str = declare(
         "Engine",
         "auto",
-        "Fused is a fast twin of torch for SGD on the CPU, and auto takes it where it applies.",
+        "Fused is a fast twin of torch for SGD and Adam on the CPU, which auto takes if it can.",
         choices=("auto", "fused", "torch"),
     )
     device: str = declare(

@@ -15,11 +15,11 @@ class Optimizer(NamedTuple):
     exact: bool = False  # a Solver, which finds the minimum in float64 from all the samples
 
 
-_TORCH, _FUSED = {"torch": "torch:TorchEngine"}, {"fused": "fused.kernel:FusedEngine"}
+_TORCH = {"torch": "torch:TorchEngine"}
 
 OPTIMIZERS = {
-    "sgd": Optimizer("SGD", _FUSED | _TORCH, "SGD"),
-    "adam": Optimizer("Adam", _TORCH, "Adam", ignores=("momentum",)),
+    "sgd": Optimizer("SGD", {"fused": "fused.kernel:FusedSgd"} | _TORCH, "SGD"),
+    "adam": Optimizer("Adam", {"fused": "fused.kernel:FusedAdam"} | _TORCH, "Adam", ("momentum",)),
     "exact": Optimizer(
         "exact solution",
         {"torch": "exact.solvers:exact_solver"},

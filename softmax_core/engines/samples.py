@@ -3,6 +3,8 @@
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +17,7 @@ from softmax_core.progress import finish
 T = TypeVar("T")
 Pausing = Generator[Any, None, T]  # long work, which can pause at each `yield`
 CHUNK = 500_000  # numbers: few enough to stay in the CPU's cache
+KERNEL_WORK = 1_000_000_000  # multiply-adds in one call to the kernel
 
 
 @dataclass(frozen=True)
@@ -54,35 +57,46 @@ class Samples:
 
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
+        if kernel := self._kernel_for(weight):
+            return kernel.layer_outputs(self, weight, bias)
+        return np.hstack([weight @ x.T for _, x in self.chunks()]) + bias[:, np.newaxis]
+
+    def _kernel_for(self, weight: np.ndarray) -> Any:
+        """None for an exact solution, which keeps its float64, or if Numba is missing."""
         if weight.shape[1] != self.inputs.shape[1]:  # the kernel would read past the arrays
             raise LabError("This model was trained on data of another shape.")
-        if weight.dtype == np.float32:  # an exact solution keeps its float64
-            with suppress(ImportError):  # without Numba, NumPy does it more slowly
-                from softmax_core.engines.fused.kernel import layer_outputs
-
-                return layer_outputs(self, weight, bias)
-        return np.hstack([weight @ x.T for _, x in self.chunks()]) + bias[:, np.newaxis]
+        return _kernel() if weight.dtype == np.float32 else None
 
     def score(self, weight: np.ndarray, bias: np.ndarray) -> dict[str, float]:
         """Means over all the samples: the loss and, for classification, the accuracy."""
         return finish(self.scoring(weight, bias))
 
     def scoring(self, weight: np.ndarray, bias: np.ndarray) -> Pausing[dict[str, float]]:
-        size, totals = min(CHUNK // len(weight), 2_000 * CHUNK // weight.size) + 1, np.zeros(2)
+        kernel, totals = self._kernel_for(weight), np.zeros(2)
+        size = 1 + (KERNEL_WORK // weight.size if kernel else CHUNK // sum(weight.shape))
         for start in range(0, len(self), size):
-            totals += self.only(self.rows[start : start + size])._sums(weight, bias)
+            part = self.only(self.rows[start : start + size])
+            totals += (kernel.summed_scores if kernel else Samples._summed_scores)(
+                part, weight, bias
+            )
             yield
         loss, accuracy = (totals / len(self)).tolist()
         return {"loss": loss, "accuracy": accuracy} if len(weight) > 1 else {"loss": loss}
 
     @np.errstate(all="ignore")  # a loss that overflows is the caller's to report
-    def _sums(self, weight: np.ndarray, bias: np.ndarray) -> tuple[float, int]:
+    def _summed_scores(self, weight: np.ndarray, bias: np.ndarray) -> tuple[float, int]:
         """The summed loss and the number right."""
         outputs, y = self.outputs(weight, bias), self.targets[self.rows]
         if len(outputs) == 1:
             return np.square(outputs[0] - y).sum(dtype=np.float64), 0
         losses = sample_losses(outputs.T, y.astype(np.intp))
         return losses.sum(dtype=np.float64), (outputs.argmax(axis=0) == y).sum()
+
+
+@cache
+def _kernel() -> Any:
+    with suppress(ImportError):
+        return import_module("softmax_core.engines.fused.kernel")
 
 
 def outputs_for(split: Split, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -39,7 +39,9 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     _check_phases(config, -(-n_train // min(config.batch_size, n_train)))
     engines = engines_for(config)
     if config.engine not in ("auto", *engines):
-        raise LabError("The fused engine runs only SGD on the CPU. Choose the auto engine.")
+        raise LabError(
+            "The fused engine runs only SGD and Adam on the CPU. Choose the auto engine."
+        )
     return replace(
         config,
         momentum=0.0 if "momentum" in config.ignored else config.momentum,

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.engines.cores import without_openmp_threads
 from softmax_core.engines.engine import Engine, Solver, maker
 from softmax_core.engines.samples import Pausing
 from softmax_core.errors import LabError
@@ -45,8 +46,9 @@ def train(
 
 
 def training(dataset: Dataset, config: TrainConfig, stop: Event | None = None) -> Work[Run]:
-    yield from featured(dataset, resolve(config, dataset).features)
+    held = yield from featured(dataset, resolve(config, dataset).features)
     trainer = Trainer(dataset, config)
+    del held  # it kept the features in their cache until the trainer had them
     while trainer.status == "running" and not (stop and stop.is_set()):
         trainer.advance()
         yield trainer.progress
@@ -101,7 +103,8 @@ class Trainer:
     def _descend(self, limit: int) -> None:
         start, size = self.steps % self.steps_per_epoch, self.config.batch_size
         if start == 0 and self.config.order == "shuffled":
-            shuffle = torch.randperm(len(self.train), generator=self.generator)
+            with without_openmp_threads():
+                shuffle = torch.randperm(len(self.train), generator=self.generator)
             self.order = self.train.rows[shuffle.numpy()]
         phase = next(each for each in phases(self.config) if each.until > self.steps)
         next_point = self._next_point(start, phase.epochs)

@@ -23,7 +23,7 @@ class Data(NamedTuple):
     inputs: ndarray  # (N, features), uint8 or float32
     scale: float32  # what the inputs are multiplied by
     rows: ndarray  # int64: the batches, one after another
-    targets: ndarray  # (N,) float32: class indices or numbers. Empty when predicting
+    targets: ndarray  # (N,) float32: class indices or numbers
 
 
 class Tile(NamedTuple):
@@ -31,15 +31,15 @@ class Tile(NamedTuple):
 
     x: ndarray  # (rows, width): the inputs as float32, then a 1 for the bias, then zeros
     outputs: ndarray  # (outputs, rows), which the loss turns into its gradient
-    per_row: ndarray  # (4, rows): the target, and the loss's intermediate results
+    per_sample: ndarray  # (4, rows): the target, and the loss's intermediate results
     upcoming: ndarray  # (1, BLOCK): the addresses to prefetch
 
 
 @compiled
-def forward(data: Data, first: int, count: int, w: ndarray, tile: Tile, column: int) -> None:
-    """Copy `count` rows into x, and set outputs[:, column : column + count] = w xᵀ."""
+def forward(data: Data, first: int, count: int, w: ndarray, skip: int, tile: Tile, at: int) -> None:
+    """Copy `count` rows into x, and set outputs[skip:, at : at + count] = w[skip:] xᵀ."""
     inputs, rows, x, outputs = data.inputs, data.rows, tile.x, tile.outputs
-    features, groups = inputs.shape[1], (len(outputs) + GROUP - 1) // GROUP
+    features, groups = inputs.shape[1], (len(w) - skip + GROUP - 1) // GROUP
     steps, stride = features // LANES + 1, (LANES * inputs.itemsize + groups - 1) // groups
     for i in range(0, count, BLOCK):
         for r in range(i, min(i + BLOCK, count)):
@@ -48,20 +48,21 @@ def forward(data: Data, first: int, count: int, w: ndarray, tile: Tile, column: 
                 store(x, r, n * LANES, load(inputs, row, n * LANES) * data.scale)
             for f in range(features - features % LANES, features):
                 x[r, f] = inputs[row, f] * data.scale
-        for k in range(0, len(outputs), GROUP):
+        for k in range(skip, len(w), GROUP):
             # Shuffled rows lie far apart in memory, so each group prefetches some of the next.
-            group, fetched = min(GROUP, len(outputs) - k), k // GROUP * steps * stride
+            group, fetched = min(GROUP, len(w) - k), (k - skip) // GROUP * steps * stride
             for r in range(BLOCK):
                 row = rows[min(first + i + BLOCK + r, len(rows) - 1)]
                 tile.upcoming[0, r] = inputs.ctypes.data + row * inputs.strides[0] + fetched
-            _forward_block(w, x, outputs, tile.upcoming, k, group, i, column + i, steps, stride)
+            _forward_block(w, x, outputs, tile.upcoming, k, group, i, at + i, steps, stride)
 
 
 @compiled
-def backward(errors: ndarray, x: ndarray, count: int, gradient: ndarray) -> None:
-    """gradient += errors[:, :count] @ x[:count]"""
+def backward(tile: Tile, count: int, skip: int, gradient: ndarray) -> None:
+    """gradient[skip:] += errors[skip:, :count] @ x[:count], where the outputs are now errors."""
+    errors, x = tile.outputs, tile.x
     for f in range(0, x.shape[1], STRIP):
-        for k in range(0, len(errors), GROUP):
+        for k in range(skip, len(errors), GROUP):
             _backward_block(errors, x, gradient, k, min(GROUP, len(errors) - k), f, count)
 
 

@@ -12,32 +12,35 @@ from numba import types
 
 from softmax_core.engines.fused.vectors import compiled, index, instruction
 
-FIRST, SECOND, PARTNERS = range(3)  # where a half is summed: the last two both hold second halves
-ASKED, BEGUN, DONE = np.arange(3)  # the lines of `flags`: the last step to have come so far
+# Where a half is summed. The second half has a place for each thread that might sum it.
+FIRST, SECOND, PARTNER_SECOND = range(3)
+# The rows of `flags`: the latest step that the leader has begun, and that the partner has begun
+# and has finished.
+ASKED, BEGUN, DONE = np.arange(3)
 NEVER = 2**62
 
 
 @instruction(types.void, types.Array, index, index)
-def publish(builder: Any, flags: Callable, line: Any, step: Any) -> None:
+def publish(builder: Any, flags: Callable, row: Any, step: Any) -> None:
     """Set a flag. Whoever sees it also sees all that this thread wrote before."""
-    builder.store_atomic(step, flags(line, line.type(0), lanes=1), "release", 8)
+    builder.store_atomic(step, flags(row, row.type(0), lanes=1), "release", 8)
 
 
 @instruction(index, types.Array, index)
-def _read(builder: Any, flags: Callable, line: Any) -> Any:
-    return builder.load_atomic(flags(line, line.type(0), lanes=1), "acquire", 8)
+def _read(builder: Any, flags: Callable, row: Any) -> Any:
+    return builder.load_atomic(flags(row, row.type(0), lanes=1), "acquire", 8)
 
 
 @compiled
-def _spin_until(flags: np.ndarray, line: int, step: int, spins: int) -> int:
+def _spin_until(flags: np.ndarray, row: int, step: int, spins: int) -> int:
     """The flag once it reaches the step, or after `spins` reads: to sleep would take longer."""
-    while spins and _read(flags, line) < step:
+    while spins and _read(flags, row) < step:
         spins -= 1
-    return _read(flags, line)
+    return _read(flags, row)
 
 
 @compiled
-def is_mine(flags: np.ndarray, leading: bool, step: int, half: int, spins: int) -> bool:
+def must_sum(flags: np.ndarray, leading: bool, step: int, half: int, spins: int) -> bool:
     """Whether this thread must sum this half. A late partner's sums are simply never used."""
     if leading and half == FIRST:
         publish(flags, ASKED, step)

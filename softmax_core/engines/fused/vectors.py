@@ -119,6 +119,12 @@ def store(builder: Any, array: Callable, row: Any, column: Any, value: Any) -> N
 
 
 @instruction(vector, vector)
+def sqrt(builder: Any, values: Any) -> Any:
+    kind = ir.FunctionType(FLOATS, [FLOATS])
+    return builder.call(builder.module.declare_intrinsic("llvm.sqrt.v8f32", fnty=kind), [values])
+
+
+@instruction(vector, vector)
 def _two_to_the(builder: Any, n: Any) -> Any:
     """Shifts each integer n into the exponent bits of a float."""
     bits = builder.bitcast(builder.fadd(n, FLOATS(2.0**23 + 127)), INTEGERS)

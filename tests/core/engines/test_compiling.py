@@ -11,12 +11,12 @@ from tests.support import ROOT, STORED
 
 KERNEL = """
 import numpy as np
-from softmax_core.engines.fused import kernel
+from softmax_core.engines.fused import kernel, loop
 from softmax_core.engines.samples import Samples
 samples = Samples(np.full((1, 1), 255, np.uint8), np.zeros(1), np.zeros(1, np.int64))
 for _ in range(2):
     output = kernel.layer_outputs(samples, np.full((1, 1), 3.0), np.ones(1)).item()
-print(round(output), len(kernel._compiled_loop.stats.cache_hits))
+print(round(output), len(loop._compiled_loop.stats.cache_hits))
 """
 
 

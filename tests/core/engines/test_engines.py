@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -18,6 +19,11 @@ from softmax_core.engines import cores
 from softmax_core.engines.fused import kernel
 from softmax_core.training.trainer import Trainer
 from tests.support import ROOT, random_data
+
+
+@pytest.fixture(autouse=True)
+def second_core_always_tried(monkeypatch):
+    monkeypatch.setattr(cores, "_backoff", Mock(skips=lambda: False))
 
 
 @settings(max_examples=80)
@@ -35,17 +41,21 @@ from tests.support import ROOT, random_data
         weight_decay=st.sampled_from([0.0, 0.1]),
         schedule=st.sampled_from(["constant", "cosine"]),
         seed=st.integers(0, 99),
+        optimizer=st.sampled_from(["sgd", "adam"]),
     ),
 )
 def test_engines_agree_step_by_step(n, features, classes, pixels, config):
     data = random_data(n, features, classes, pixels, config.seed)
     config = replace(config, lr=config.lr / (1 if classes else features))
+    tolerance = 1e-5
+    if config.optimizer == "adam":  # it magnifies the rounding of a gradient that nearly cancels
+        config, tolerance = replace(config, lr=config.lr / 30), 1e-4
     fused, plain = (Trainer(data, replace(config, engine=name)) for name in ("fused", "torch"))
     for _ in range(min(fused.total_steps, 12)):
         fused.advance(1)
         plain.advance(1)
         for ours, theirs in zip(fused.engine.parameters(), plain.engine.parameters(), strict=True):
-            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
+            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=tolerance)
         assert fused.result().scores == pytest.approx(plain.result().scores, rel=1e-4, abs=1e-5)
 
 
@@ -56,6 +66,8 @@ def test_engines_agree_step_by_step(n, features, classes, pixels, config):
         {"lr": 0.01, "batch_size": 100, "momentum": 0.9, "weight_decay": 1e-3},
         {"lr": 0.02, "batch_size": 17, "schedule": "cosine"},
         {"lr": 0.05, "batch_size": 8000},
+        {"lr": 0.001, "optimizer": "adam"},
+        {"lr": 0.001, "optimizer": "adam", "batch_size": 17, "weight_decay": 1e-3},
     ],
 )
 def test_engines_agree_over_whole_runs(sample, recipe):
@@ -84,10 +96,14 @@ def test_halved_batches_agree_with_torch(n, features, classes, batch_size):
     np.testing.assert_allclose(fused.history, plain.history, rtol=1e-4)
 
 
-@pytest.mark.parametrize("batch_size", [100, 333, 8000])
+@pytest.mark.parametrize(("batch_size", "optimizer"), [(100, "sgd"), (333, "adam"), (8000, "sgd")])
 @pytest.mark.parametrize("at_once", [1, 8])
-def test_a_second_core_changes_no_bit_however_busy_it_is(monkeypatch, sample, batch_size, at_once):
-    config = TrainConfig(epochs=6, batch_size=batch_size, lr=0.02, momentum=0.9)
+def test_a_second_core_changes_no_bit_however_busy_it_is(
+    monkeypatch, sample, batch_size, optimizer, at_once
+):
+    config = TrainConfig(
+        epochs=6, batch_size=batch_size, lr=0.02, momentum=0.9, optimizer=optimizer
+    )
     monkeypatch.setattr(cores, "CORES", 1)
     alone = train(sample, config)
     monkeypatch.setattr(cores, "CORES", 2)
@@ -112,6 +128,15 @@ def test_only_a_run_outside_the_scheduler_takes_a_second_core(monkeypatch, kind,
     (thread := kind(target=work)).start()
     thread.join()
     assert bool(done) == helped
+
+
+def test_a_second_core_is_tried_less_often_while_it_gets_in_the_way():
+    backoff, tried = cores.Backoff(), []
+    for chance in range(200):
+        if not backoff.skips():
+            tried.append(chance)
+            backoff.report(kept_waiting=chance < 100)
+    assert tried[:6] == [0, 1, 4, 11, 26, 57] and tried[-60:] == list(range(140, 200))
 
 
 def test_engines_agree_on_enormous_logits():
@@ -139,9 +164,9 @@ np.testing.assert_allclose(a.weight, b.weight, atol=1e-5)
 def test_auto_takes_the_kernel_wherever_it_applies():
     data = random_data()
     assert train(data, TrainConfig(momentum=0.9)).config.engine == "fused"
-    assert train(data, TrainConfig(optimizer="adam")).config.engine == "torch"
+    assert train(data, TrainConfig(optimizer="adam")).config.engine == "fused"
     with pytest.raises(LabError, match="only SGD"):
-        train(data, TrainConfig(optimizer="adam", engine="fused"))
+        train(data, TrainConfig(optimizer="exact", engine="fused"))
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])
