@@ -1,5 +1,6 @@
 """Data as the linear layer sees it, and how well a layer does on it."""
 
+import math
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -72,6 +73,9 @@ class Samples:
         return finish(self.scoring(weight, bias))
 
     def scoring(self, weight: np.ndarray, bias: np.ndarray) -> Pausing[dict[str, float]]:
+        if len(weight) > 1 and not weight.any() and not bias.any():  # every class ties
+            first = float(np.mean(self.targets[self.rows] == 0))
+            return {"loss": math.log(len(weight)), "accuracy": first}
         kernel, totals = self._kernel_for(weight), np.zeros(2)
         size = 1 + (KERNEL_WORK // weight.size if kernel else CHUNK // sum(weight.shape))
         for start in range(0, len(self), size):

@@ -14,6 +14,8 @@ from softmax_core.errors import LabError
 from softmax_core.model import linear_layer
 from softmax_core.settings import TrainConfig
 
+MAX_AT_ONCE = 16_000_000  # inputs and outputs in memory. A larger batch is taken in parts
+
 
 def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
     if outputs.shape[1] == 1:
@@ -45,6 +47,7 @@ class TorchEngine:
         if not getattr(torch, config.device).is_available():
             raise LabError(f"PyTorch finds no {config.device} device here. Choose the cpu device.")
         self.batch_size, self.scale = config.batch_size, samples.scale
+        self.max_rows = MAX_AT_ONCE // sum(weight.shape) + 1
         self.inputs = torch.from_numpy(samples.inputs).to(config.device)
         self.targets = torch.from_numpy(samples.targets).to(config.device)
         self.layer = linear_layer(weight, bias).to(config.device)
@@ -57,10 +60,25 @@ class TorchEngine:
         for batch, lr in zip(batches, rates.tolist(), strict=True):
             for group in self.optimizer.param_groups:
                 group["lr"] = lr
-            x, y = self.inputs.index_select(0, batch).float() * self.scale, self.targets[batch]
-            loss, outputs = train_step(self.layer, self.optimizer, x, y)
-            sums.append(torch.stack([loss * len(batch), (outputs.argmax(dim=1) == y).sum()]))
+            sums.append(self._step(batch))
         return torch.stack(sums).cpu().numpy()
+
+    def _step(self, batch: Tensor) -> Tensor:
+        """Returns the summed loss and the number right."""
+        if len(batch) <= self.max_rows:
+            x, y = self._rows(batch)
+            return _sums(*train_step(self.layer, self.optimizer, x, y), y)
+        self.optimizer.zero_grad()
+        sums = []
+        for x, y in map(self._rows, batch.split(self.max_rows)):  # their gradients add up
+            loss = loss_of(outputs := self.layer(x), y)
+            (loss * len(y) / len(batch)).backward()
+            sums.append(_sums(loss.detach(), outputs.detach(), y))
+        self.optimizer.step()
+        return torch.stack(sums).sum(dim=0)
+
+    def _rows(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        return self.inputs.index_select(0, rows).float() * self.scale, self.targets[rows]
 
     def parameters(self) -> tuple[np.ndarray, np.ndarray]:
         weight, bias = (each.numpy(force=True).copy() for each in self.layer.parameters())
@@ -70,3 +88,7 @@ class TorchEngine:
         twin = copy.copy(self)
         twin.layer, twin.optimizer = copy.deepcopy((self.layer, self.optimizer))
         return twin
+
+
+def _sums(loss: Tensor, outputs: Tensor, y: Tensor) -> Tensor:
+    return torch.stack([loss * len(y), (outputs.argmax(dim=1) == y).sum()])

@@ -10,9 +10,8 @@ import msgspec
 import numpy as np
 
 from softmax_core.data.dataset import PREPARATIONS
-from softmax_core.errors import LabError
 from softmax_core.features.feature_map import FeatureMap
-from softmax_core.files import read_limited, write_atomically
+from softmax_core.files import read_limited, write_for_user
 from softmax_core.settings import DEFAULTS, TrainConfig
 from softmax_core.storage.container import Arrays, damage_reported, pack, require, unpack
 from softmax_core.training.run import Run, RunRecord, Snapshot
@@ -21,10 +20,7 @@ MAX_BYTES = 200_000_000  # ResNet-18, the largest part that a model can have, is
 
 
 def save_model(run: Run, path: str | os.PathLike) -> None:
-    try:
-        write_atomically(Path(path), model_bytes(run))
-    except OSError as error:
-        raise LabError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    write_for_user(Path(path), model_bytes(run))
 
 
 def load_model(path: str | os.PathLike) -> Run:

@@ -80,7 +80,14 @@ class Run(RunRecord):
     snapshots: tuple[Snapshot, ...]  # from the untrained model to the final one
 
     def __repr__(self) -> str:
-        return f"Run({self.data!r}, {self.status}, {self.scores})"
+        lines = [f"<Run on {self.title}: {describe(self)}"]
+        for split, scores in (("train", self.train), ("test", self.test)):
+            if scores:
+                figures = (
+                    f"{k} {v:{'.1%' if k == 'accuracy' else '.4g'}}" for k, v in scores.items()
+                )
+                lines.append(f"{split}: {', '.join(figures)}")
+        return "\n ".join(filter(None, [*lines, self.warning])) + ">"
 
     @cached_property
     def id(self) -> str:

@@ -10,7 +10,7 @@ from numpy import ndarray
 from softmax_core.engines.samples import Pausing, Samples
 from softmax_core.progress import finish
 
-BLOCK_WORK = 200_000_000  # rows × columns² in one SVD: about a tenth of a second
+BLOCK_WORK = 100_000_000  # rows × columns² in one SVD: about a tenth of a second
 MAX_BLOCK = 256  # columns
 
 
@@ -42,12 +42,15 @@ def _solve(samples: Samples, weight_decay: float) -> Pausing[ndarray]:
     for start in range(0, features, width):
         part = slice(start, start + width)
         x = samples.floats(samples.rows, part)
+        yield
         norm = np.linalg.norm(x, axis=0)  # measured before centring, as the rounding errors were
         norms[part] = np.hypot(np.where(norm > 0, norm, 1), penalty)
         means[part] = x.mean(axis=0)
         means[part] += (x - means[part]).mean(axis=0)  # a long sum's drift would pass for a signal
+        yield
         penalties = penalty * np.eye(extra, x.shape[1], -start)
         blocks.append(np.vstack([x - means[part], penalties]) / norms[part])
+        yield
         columns.append((yield from _new_directions(blocks[-1], columns, rounding)))
 
     # Along each of those directions, the predictions must equal the target. Each block of these

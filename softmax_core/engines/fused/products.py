@@ -38,7 +38,7 @@ class Tile(NamedTuple):
 @compiled
 def forward(data: Data, first: int, count: int, w: ndarray, skip: int, tile: Tile, at: int) -> None:
     """Copy `count` rows into x, and set outputs[skip:, at : at + count] = w[skip:] xᵀ."""
-    inputs, rows, x, outputs = data.inputs, data.rows, tile.x, tile.outputs
+    inputs, rows, (x, outputs, _, upcoming) = data.inputs, data.rows, tile
     features, groups = inputs.shape[1], (len(w) - skip + GROUP - 1) // GROUP
     steps, stride = features // LANES + 1, (LANES * inputs.itemsize + groups - 1) // groups
     for i in range(0, count, BLOCK):
@@ -48,13 +48,13 @@ def forward(data: Data, first: int, count: int, w: ndarray, skip: int, tile: Til
                 store(x, r, n * LANES, load(inputs, row, n * LANES) * data.scale)
             for f in range(features - features % LANES, features):
                 x[r, f] = inputs[row, f] * data.scale
+        for r in range(BLOCK):
+            row = rows[min(first + i + BLOCK + r, len(rows) - 1)]
+            upcoming[0, r] = inputs.ctypes.data + row * inputs.strides[0]
         for k in range(skip, len(w), GROUP):
             # Shuffled rows lie far apart in memory, so each group prefetches some of the next.
-            group, fetched = min(GROUP, len(w) - k), (k - skip) // GROUP * steps * stride
-            for r in range(BLOCK):
-                row = rows[min(first + i + BLOCK + r, len(rows) - 1)]
-                tile.upcoming[0, r] = inputs.ctypes.data + row * inputs.strides[0] + fetched
-            _forward_block(w, x, outputs, tile.upcoming, k, group, i, at + i, steps, stride)
+            group, done = min(GROUP, len(w) - k), (k - skip) // GROUP * steps
+            _forward_block(w, x, outputs, upcoming, k, group, i, at + i, steps, done, stride)
 
 
 @compiled
@@ -66,10 +66,10 @@ def backward(tile: Tile, count: int, skip: int, gradient: ndarray) -> None:
             _backward_block(errors, x, gradient, k, min(GROUP, len(errors) - k), f, count)
 
 
-@vectors.instruction(types.void, *[types.Array] * 4, *[index] * 6)
+@vectors.instruction(types.void, *[types.Array] * 4, *[index] * 7)
 def _forward_block(builder: Any, w: Any, x: Any, outputs: Any, upcoming: Any, *place: Any) -> None:
     """outputs[k : k + group, j : j + BLOCK] = w[k : k + group] @ x[i : i + BLOCK].T"""
-    k, group, i, j, steps, stride = place
+    k, group, i, j, steps, done, stride = place
 
     def read(array: Callable, row: Any, t: Any) -> Any:
         return builder.load(array(row, builder.mul(t, t.type(LANES))), align=4)
@@ -77,7 +77,7 @@ def _forward_block(builder: Any, w: Any, x: Any, outputs: Any, upcoming: Any, *p
     def weights(m: int, t: Any) -> Any:
         if m == 0:
             start = builder.load(upcoming(t.type(0), builder.urem(t, t.type(BLOCK)), lanes=1))
-            _prefetch(builder, builder.add(start, builder.mul(t, stride)))
+            _prefetch(builder, builder.add(start, builder.mul(builder.add(done, t), stride)))
         return read(w, _plus(builder, k, m), t)
 
     def features(n: int, t: Any) -> Any:

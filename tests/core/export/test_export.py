@@ -143,5 +143,5 @@ def test_predictions_agree_with_the_run_and_defuse_class_names(tmp_path):
     expected = run.model(torch.tensor(data.test.inputs)).softmax(1).detach()
     np.testing.assert_allclose(frame.filter(like="p("), expected, atol=1e-6)
     np.testing.assert_equal(
-        fruit_table()["grams"].to_numpy()[frame["row"] - 1], frame["grams"].array
+        fruit_table()["grams"].to_numpy()[frame["row"] - 2], frame["grams"].array
     )

@@ -54,7 +54,7 @@ def test_a_loaded_table_model_gives_the_same_answers(fruit_csv, reloaded, target
     run = train(data, TrainConfig(optimizer=optimizer, epochs=5))
     records = predict(reloaded(run), fruit_csv)
     assert records == predict(run, fruit_csv)
-    tested = [records[row - 1] for row in data.test.originals.index]
+    tested = [records[row - 2] for row in data.test.originals.index]
     if target == "kind":
         right = data.test.originals["kind"] == [record["label"] for record in tested]
         assert right.mean() == run.test["accuracy"]

@@ -190,3 +190,8 @@ def test_a_runs_name_has_its_target_and_its_end(fruit_csv):
     name = stopped(data, TrainConfig(batch_size=1000, order="sorted"), 3).default_name
     assert name.startswith("predicting kind, ") and name.endswith(", stopped at epoch 3")
     assert "sorted" not in name
+
+
+def test_a_notebook_shows_a_run_in_a_few_lines(sample):
+    run = train(sample, TrainConfig(epochs=1))
+    assert len(repr(run)) < 400 and f"test: accuracy {run.test['accuracy']:.1%}" in repr(run)

@@ -84,7 +84,9 @@ def test_slicing_and_looking_change_nothing(slices, points, optimizer):
 
 
 def test_seeds_differ():
-    assert not same_run(*(train(random_data(), TrainConfig(seed=seed)) for seed in (0, 1)))
+    assert not same_run(
+        *(train(random_data(), TrainConfig(epochs=2, seed=seed)) for seed in (0, 1))
+    )
 
 
 def test_a_stopped_run_keeps_the_model_of_its_last_step():
