@@ -67,7 +67,8 @@ class TorchEngine:
         """Returns the summed loss and the number right."""
         if len(batch) <= self.max_rows:
             x, y = self._rows(batch)
-            return _sums(*train_step(self.layer, self.optimizer, x, y), y)
+            loss, outputs = train_step(self.layer, self.optimizer, x, y)
+            return _sums(loss, outputs, y)
         self.optimizer.zero_grad()
         sums = []
         for x, y in map(self._rows, batch.split(self.max_rows)):  # their gradients add up

@@ -22,6 +22,7 @@ class History:
         self.epochs: list[Row] = []
         self.latest = self.after_epoch = self.untrained = (model, point)
         self.epoch_loss = math.nan  # the running mean over the last whole epoch
+        self.max_snapshots = max(MIN_SNAPSHOTS, SNAPSHOT_BUDGET // model.weight.size)
         self._points_per_snapshot = 1
 
     def fork(self) -> Self:
@@ -49,7 +50,7 @@ class History:
     def add_point(self, model: Snapshot, point: Row) -> None:
         if len(self.curve) % self._points_per_snapshot == 0:
             self.snapshots.append(model)
-        if len(self.snapshots) > max(MIN_SNAPSHOTS, SNAPSHOT_BUDGET // model.weight.size):
+        if len(self.snapshots) > self.max_snapshots:
             self.snapshots = self.snapshots[::2]
             self._points_per_snapshot *= 2
         self.curve.append(point)

@@ -3,11 +3,15 @@
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from softmax_core.data.dataset import Dataset
+from softmax_core.progress import finish
 from softmax_core.training.diagnosis import diagnose
+from softmax_core.training.problem import Problem
 from softmax_core.training.run import Row, Run, Snapshot, headline
 
 if TYPE_CHECKING:
@@ -24,9 +28,9 @@ def make_run(trainer: "Trainer", scored: bool) -> Run:
     dataset, history, problem = trainer.dataset, trainer.history, trainer.problem
     epoch, status = trainer.steps / trainer.steps_per_epoch, trainer.status
     for model, point in _candidates(trainer):
-        scores = point
+        scores = point | finish(problem.scoring(model)) if trainer.defers_scores else point
         if scored and (problem.running_means or not model.epoch):
-            scores = point | problem.train_scores(model)
+            scores = scores | problem.train_scores(model)
         if is_sound(model, scores):
             break
     if model.epoch < epoch and status != "running":
@@ -69,6 +73,27 @@ def make_run(trainer: "Trainer", scored: bool) -> Run:
         train=headline(scores, "train", problem.train_variance) if scored else None,
         snapshots=tuple(map(problem.uncentred, snapshots)),
     )
+
+
+def can_defer_scores(trainer: "Trainer") -> bool:
+    """Whether `with_curves` will have each epoch's snapshot, and no features to extract."""
+    all_kept = trainer.config.epochs < trainer.history.max_snapshots
+    return all_kept and trainer.problem.running_means and not trainer.problem.features
+
+
+def with_curves(run: Run, dataset: Dataset) -> Run:
+    """The run with any scores that its training deferred, worked out from its snapshots."""
+    if all(row.keys() == run.scores.keys() for row in run.epochs):
+        return run
+    problem = Problem(dataset, run.config, None)
+    scored = {model.epoch: finish(problem.scoring(model)) for model in run.snapshots}
+
+    def filled(rows: tuple[Row, ...]) -> tuple[Row, ...]:
+        whole = (row | scored.get(row["epoch"], {}) | row for row in rows)
+        return tuple(row for row in whole if all(map(math.isfinite, row.values())))
+
+    epochs = tuple(row for row in filled(run.epochs) if row.keys() == run.scores.keys())
+    return replace(run, epochs=epochs, curve=filled(run.curve))
 
 
 def _candidates(trainer: "Trainer") -> Iterator[tuple[Snapshot, Row]]:

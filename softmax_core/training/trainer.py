@@ -23,7 +23,7 @@ from softmax_core.settings import TrainConfig
 from softmax_core.training.history import History
 from softmax_core.training.plan import resolve
 from softmax_core.training.problem import Problem
-from softmax_core.training.result import is_sound, make_run
+from softmax_core.training.result import can_defer_scores, is_sound, make_run
 from softmax_core.training.run import Run, Snapshot, Status, TrainingWarning
 from softmax_core.training.steering import learning_rates, past, phases
 
@@ -45,9 +45,16 @@ def train(
     return run
 
 
-def training(dataset: Dataset, config: TrainConfig, stop: Event | None = None) -> Work[Run]:
+def training(
+    dataset: Dataset, config: TrainConfig, stop: Event | None = None, curves: bool = True
+) -> Work[Run]:
+    """Without `curves` it may score only its final model on the held-out splits, to save time.
+
+    Such a run must go through `with_curves` before it is charted or saved.
+    """
     held = yield from featured(dataset, resolve(config, dataset).features)
     trainer = Trainer(dataset, config)
+    trainer.defers_scores = not curves and can_defer_scores(trainer)
     del held  # it kept the features in their cache until the trainer had them
     while trainer.status == "running" and not (stop and stop.is_set()):
         trainer.advance()
@@ -58,6 +65,8 @@ def training(dataset: Dataset, config: TrainConfig, stop: Event | None = None) -
 
 class Trainer:
     """A run in progress. However its steps are sliced, the same seed gives the same run."""
+
+    defers_scores = False  # the curve's points lack the scores on the held-out splits
 
     def __init__(
         self, dataset: Dataset, config: TrainConfig, points: int = 0, rows: np.ndarray | None = None
@@ -170,7 +179,8 @@ class Trainer:
         if not self.problem.running_means:
             return model, finish(self.problem.scoring(model, self.train))
         means = history.running_means(history.charted)
-        return model, {"epoch": model.epoch, **means, **finish(self.problem.scoring(model))}
+        held_out = {} if self.defers_scores else finish(self.problem.scoring(model))
+        return model, {"epoch": model.epoch, **means, **held_out}
 
     def stop(self) -> None:
         if self.status == "running":

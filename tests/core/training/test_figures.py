@@ -13,10 +13,12 @@ from softmax_core import Dataset, Split, TrainConfig, load_dataset, load_model, 
 from softmax_core.data.builtin.points import SHAPES, points
 from softmax_core.engines import samples
 from softmax_core.from_scratch import softmax
+from softmax_core.progress import finish
 from softmax_core.training.describe import describe
 from softmax_core.training.plan import resolve
+from softmax_core.training.result import with_curves
 from softmax_core.training.run import TrainingWarning
-from softmax_core.training.trainer import Trainer
+from softmax_core.training.trainer import Trainer, training
 from tests.support import STORED, random_data
 
 
@@ -72,6 +74,17 @@ def test_no_figure_depends_on_slices_or_points(classes, lr, decay, step, points,
         assert getattr(one, name) == getattr(other, name), name
     assert one.history_to_end.equals(other.history_to_end)
     assert list(one.history_to_end.epoch[-1:]) == ([one.steps / 12] if one.steps else [])
+
+
+@pytest.mark.parametrize("given", [{}, {"lr": 3, "weight_decay": 1}, {"optimizer": "exact"}])
+def test_deferred_scores_complete_the_same_run(given):
+    data = random_data()
+    config = TrainConfig(epochs=20, batch_size=5, validation_fraction=0.2, **given)
+    whole, quick = (finish(training(data, config, curves=each)) for each in (True, False))
+    assert ("test_loss" in quick.epochs[0]) == config.is_exact
+    assert (quick.id, quick.scores, quick.warning) == (whole.id, whole.scores, whole.warning)
+    completed = with_curves(quick, data)
+    assert (completed.epochs, completed.curve) == (whole.epochs, whole.curve)
 
 
 def test_the_unfinished_epochs_row_has_its_running_means():
