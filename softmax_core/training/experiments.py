@@ -45,7 +45,7 @@ def _percent(cell: Cell) -> str:
 def _name(cell: Cell) -> str:
     ((setting, value),) = cell.values.items()
     if setting == "train_fraction":
-        return count(cell.runs[0].n_train, "sample")
+        return count(cell.results[0].n_train, "sample")
     if setting == "weight_decay":
         return f"a weight decay of {value:g}" if value else "no weight decay"
     names = {"lr": "a rate of {:g}", "batch_size": "batches of {:,}", "order": "{} samples"}
@@ -76,7 +76,7 @@ def _batch_size(sweep: Sweep) -> str:
     if not better:
         return text
     if worst.values["batch_size"] > best.values["batch_size"]:
-        steps = f"{worst.runs[0].total_steps:,} against {best.runs[0].total_steps:,}"
+        steps = f"{worst.results[0].total_steps:,} against {best.results[0].total_steps:,}"
         return f"{text} In the same epochs, the larger batches took fewer steps: {steps}."
     return f"{text} At the same rate, the smaller batches take more steps, and noisier ones."
 
@@ -114,7 +114,7 @@ def _amount_of_data(sweep: Sweep) -> str:
 def _order(sweep: Sweep) -> str:
     shuffled, in_order = sweep.cells[0], sweep.cells[-1]
     text, better = compare(sweep, shuffled, in_order)
-    if shuffled.runs[0].config.batch_size == shuffled.runs[0].n_train:
+    if shuffled.results[0].config.batch_size == shuffled.results[0].n_train:
         return f"{text} Each batch is the whole training set, so the order cannot matter."
     if better is shuffled:
         return f"{text} Every sorted epoch ends on the same class, which pulls the model toward it."

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,22 +31,31 @@ class Cell:
 
     values: Mapping[str, Any]
     configs: list[TrainConfig]
-    runs: dict[int, Run] = field(default_factory=dict)
+    dataset: Dataset
+    # Only the final models are scored, which is quicker. To chart or save one, take it from `runs`.
+    results: dict[int, Run] = field(default_factory=dict)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Of a cell that is done: each seed's run, with its curves filled in."""
+        from softmax_core.training.result import with_curves
+
+        return [with_curves(self.results[n], self.dataset) for n in range(len(self.configs))]
 
     @property
     def done(self) -> bool:
-        return len(self.runs) == len(self.configs)
+        return len(self.results) == len(self.configs)
 
     @property
     def trouble(self) -> str:
         """ "diverged" or "unstable" if any of its runs was, and otherwise nothing."""
-        runs = list(self.runs.values())
+        runs = list(self.results.values())
         if any(run.status == "diverged" for run in runs):
             return "diverged"
         return "unstable" if any(run.unstable for run in runs) else ""
 
     def scores(self, column: str = "validation_accuracy") -> np.ndarray:
-        return np.array([run.scores[column] for _, run in sorted(self.runs.copy().items())])
+        return np.array([run.scores[column] for _, run in sorted(self.results.copy().items())])
 
     @property
     def accuracy(self) -> float:
@@ -63,7 +73,10 @@ class Sweep:
     ) -> None:
         if not dataset.classes or len(dataset.train) < 2:
             raise LabError("A sweep needs classes, and at least two training samples.")
-        base = resolve(replace(base, earlier=""), dataset)  # each run keeps one learning rate
+        base = replace(base, earlier="")  # each run keeps one learning rate
+        # Varying the learning rate asks for SGD, just as giving one does.
+        first = replace(base, **{name: values[0] for name, values in axes.items() if len(values)})
+        base = resolve(replace(base, optimizer=resolve(first, dataset).optimizer), dataset)
         if set(axes) & set(base.ignored):
             ignored = " or ".join(SETTINGS[n].label.lower() for n in axes if n in base.ignored)
             raise LabError(f"The {base.optimizer} optimizer has no {ignored} to sweep. Choose SGD.")
@@ -85,7 +98,7 @@ class Sweep:
             values = dict(zip(axes, combination, strict=True))
             config = replace(self.shared, **values)
             configs = [replace(config, seed=(config.seed + n) % 2**32) for n in range(seeds)]
-            self.cells.append(Cell(values, configs))
+            self.cells.append(Cell(values, configs, dataset))
         self._queue = deque((cell, n) for cell in self.cells for n in range(seeds))
 
     def _usable(self, name: str, asked: Sequence) -> list:
@@ -107,14 +120,14 @@ class Sweep:
         """The cell's settings with nothing held back, unless its share is what was varied."""
         everything: dict = {"validation_fraction": 0.0, "train_fraction": 1.0}
         config = replace(self.base, **everything | dict(cell.values))
-        if config.batch_size == cell.runs[0].n_train:  # a full batch stays a full batch
+        if config.batch_size == cell.results[0].n_train:  # a full batch stays a full batch
             config = replace(config, batch_size=len(self.dataset.train))
         settings = asdict(resolve(config, self.dataset))
         return {name: settings[name] for name in settings if name not in ("engine", "device")}
 
     @property
     def finished_runs(self) -> int:
-        return sum(len(cell.runs) for cell in self.cells)
+        return sum(len(cell.results) for cell in self.cells)
 
     @property
     def complete(self) -> bool:
@@ -141,4 +154,4 @@ class Sweep:
                 cell, n = self._queue.popleft()
             except IndexError:
                 return
-            cell.runs[n] = yield from training(self.dataset, cell.configs[n])
+            cell.results[n] = yield from training(self.dataset, cell.configs[n], curves=False)

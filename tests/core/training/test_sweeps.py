@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from softmax_core import LabError, Split, TrainConfig, train
+from softmax_core import LabError, Split, TrainConfig, load_dataset, train
 from softmax_core.progress import finish
+from softmax_core.storage.runs import RunStore
 from softmax_core.training.experiments import EXPERIMENTS
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.sweep import Sweep
@@ -104,6 +105,14 @@ def test_a_sweep_does_not_inherit_the_changes_of_a_steered_run(completed):
     )
 
 
+def test_a_winner_can_be_kept_and_opened_again(completed, fruit_csv, tmp_path):
+    data = load_dataset(fruit_csv, target="kind")
+    winner = completed(Sweep(data, BASE, {"lr": [0.3]})).winner
+    RunStore(tmp_path).save(winner.runs[0])
+    opened = RunStore(tmp_path).load(winner.results[0].id)
+    assert opened.curve == train(data, winner.configs[0]).curve
+
+
 def test_a_cell_goes_to_train_with_nothing_held_back(completed):
     base = replace(BASE, train_fraction=0.5, validation_fraction=0.1)
     sweep = completed(Sweep(DATA, base, {"batch_size": [10, 4096]}))
@@ -128,7 +137,7 @@ def validation_accuracies(sweep, cell):
     """From the weights, by NumPy."""
     split = sweep.dataset.train
     rows = choose_rows(cell.configs[0], split.targets)[1]
-    logits = (split.inputs[rows] @ run.weight.T + run.bias for run in cell.runs.values())
+    logits = (split.inputs[rows] @ run.weight.T + run.bias for run in cell.results.values())
     return np.array([np.mean(each.argmax(1) == split.targets[rows]) for each in logits])
 
 
@@ -148,7 +157,7 @@ def test_a_finding_is_true_of_its_runs_on_any_small_data_set(experiment, complet
         if "no difference" not in text and len(quoted) > 1:
             assert quoted[0] != quoted[1], text
         for size in re.findall(r"batches of (\d+)", text):
-            assert int(size) in {cell.runs[0].config.batch_size for cell in sweep.cells}
+            assert int(size) in {cell.results[0].config.batch_size for cell in sweep.cells}
         for claim, pick in CLAIMS.items():
             if claim in text:
                 winners, loser = pick(sweep.cells)
@@ -167,7 +176,7 @@ def rigged(experiment, *accuracies):
     for cell, seeds in zip(sweep.cells, accuracies, strict=True):
         for n, accuracy in enumerate(np.broadcast_to(seeds, sweep.seeds)):
             scores = {"validation_accuracy": accuracy, "validation_loss": 1}
-            cell.runs[n] = replace(run, scores=scores)
+            cell.results[n] = replace(run, scores=scores)
     return sweep
 
 
