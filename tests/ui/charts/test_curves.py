@@ -48,7 +48,7 @@ def test_the_untrained_point_is_left_out_unless_the_run_ends_worse(sample):
 
 @pytest.mark.parametrize(("share", "in_view"), [(0.1, True), (1e-25, False)])
 def test_the_floor_is_framed_unless_it_is_rounding_error(share, in_view):
-    run = train(random_data(classes=0))
+    run = train(random_data(classes=0), TrainConfig(lr=0.1, epochs=10))
     floor = share * run.scores["train_loss"]
     low, high = frame(learning_curves("loss", run, None, 10, floor))
     assert (low < floor) == in_view and low < run.scores["train_loss"] < high
