@@ -160,7 +160,7 @@ def _damage_reported(name: str) -> Iterator[None]:
     try:
         yield
     except (BadZipFile, EOFError, NotImplementedError, OverflowError, ValueError, zlib.error):
-        raise LabError(f"{name} is damaged or is not a zip file. Zip the folder again.") from None
+        raise LabError(f"{name} is damaged or is not a zip file. Save or zip it again.") from None
 
 
 def _check_readable(entry: ZipInfo, name: str) -> None:

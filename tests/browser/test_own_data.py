@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.driver import button, download, open_page, upload
+from tests.browser.driver import button, choose, download, open_page, upload
 from tests.browser.steps import (
     act_on,
     add_data,
@@ -153,6 +153,53 @@ def test_a_number_is_learned_on_the_regression_page_and_predicted(app, visit, tm
     assert rows["predicted"].tolist() == pytest.approx(frame["price"].tolist(), abs=0.05)
     open_page(page, "Compare")
     expect(run_row(page, "prices.csv")).to_contain_text("RMSE")
+
+
+def test_the_schema_is_changed_in_place_and_new_rows_are_read_by_it(app, visit, tmp_path):
+    _, x, y = table()
+    label = np.where(x > 0, "heavy", "light")
+    frame = pd.DataFrame({"mass": x + 5, "shop": np.arange(150) % 3, "hint": label, "label": label})
+    frame = frame.join(pd.DataFrame(np.outer(y, np.ones(35))).add_prefix("z"))
+    with pd.ExcelWriter(file := tmp_path / "book.xlsx") as book:
+        frame[:100].to_excel(book, sheet_name="Mine", index=False)
+        pd.DataFrame(np.eye(90)).to_excel(book, sheet_name="Other", index=False)
+    frame[100:].assign(label=frame.label.str.upper()).to_csv(test := tmp_path / "t.csv")
+    page = visit(app.url + "/data")
+    upload(page, file)
+    expect(page.get_by_text('the sheet "Other" is used')).to_be_visible()
+    choose(page, "Sheet", "Mine")
+    figures = page.locator(".sl-figures")
+    expect(figures).to_contain_text("Training samples80Test samples20Classes2Features39")
+    button(page, "Leave out “hint”").click()
+    expect(page.get_by_label("Role of hint")).to_have_value("left out")
+    expect(figures).to_contain_text("Features37")
+    page.get_by_label("Role of shop").select_option("category")
+    expect(figures).to_contain_text("Features39")
+    page.get_by_label("Unit of mass").fill("kg")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Unit of mass")).to_have_attribute("value", "kg")
+    button(page, "Test file").click()
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(test)
+    expect(figures).to_contain_text("Training samples100Test samples50Classes2")
+    page.keyboard.press("Escape")
+    button(page, "Use this data").click()
+    train_and_save(page)
+
+    open_page(page, "Try it")
+    page.get_by_role("spinbutton", name="mass (kg)").fill("5000")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("far outside the training range")).to_be_visible()
+    choose(page, "Columns", "31 to 37")
+    expect(page.get_by_role("spinbutton", name="z34")).to_be_visible()
+    expect(page.get_by_text("far outside the training range")).to_be_visible()
+    open_section(page, "Upload a table")
+    new = frame[:3].assign(mass=["3000 g", "7", "tbc"], hint=["007", "1.10", "NA"])
+    new.to_csv(file := tmp_path / "new.csv", index=False)
+    upload(page, file)
+    expect(page.get_by_text("Flagged 1 of 3 rows, starting at row 4")).to_be_visible()
+    rows = pd.read_csv(download(page, "Download 3 predictions"), dtype=str, keep_default_na=False)
+    assert rows[["mass", "hint"]].equals(new[["mass", "hint"]])
+    assert rows["predicted"][:2].tolist() == ["light", "heavy"] and "tbc" in rows["warning"][2]
 
 
 def test_a_zip_of_pictures_goes_from_upload_to_every_page(app, visit, tmp_path):

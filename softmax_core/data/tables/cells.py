@@ -1,7 +1,7 @@
 """One column's cells as they were written, before they are given a meaning."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +33,7 @@ class Cells:
     raw: pa.ChunkedArray  # text, or numbers where the format has them
     rows: np.ndarray  # each cell's row number
     categorical: bool = False  # as declared by the format
+    cache: dict = field(default_factory=dict, repr=False)  # what was parsed from them
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -48,11 +49,16 @@ class Cells:
         encoded = trimmed.dictionary_encode()
         return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
+    @cached_property
     def sample(self) -> list[str]:
         """The different texts among the first cells that are not empty."""
-        filled = self.raw.filter(pc.not_equal(self.raw, "")) if self.is_text else self.raw
-        texts = (label(value).strip() for value in pc.unique(filled.drop_null()[:SAMPLE]).tolist())
-        return list(dict.fromkeys(filter(None, texts)))
+        found: dict[str, None] = {}
+        for start in range(0, len(self), SAMPLE):
+            values = pc.unique(self.raw[start : start + SAMPLE]).tolist()
+            found |= dict.fromkeys(filter(None, (label(value).strip() for value in values)))
+            if len(found) > 1 or (found and "" not in values and None not in values):
+                break
+        return list(found)
 
     def texts(self, part: slice = slice(None)) -> pa.ChunkedArray:
         """Exactly as written."""

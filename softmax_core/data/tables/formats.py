@@ -17,7 +17,7 @@ from python_calamine import CalamineError
 
 from softmax_core.data.archives import is_table, list_files
 from softmax_core.data.tables.delimited import BLOCK_BYTES, detect_encoding, read_delimited
-from softmax_core.data.tables.records import read_json, read_parquet
+from softmax_core.data.tables.records import is_json, read_json, read_parquet
 from softmax_core.data.tables.sheet import Request, Sheet
 from softmax_core.data.tables.workbooks import read_workbook
 from softmax_core.errors import LabError
@@ -95,7 +95,7 @@ def _read(content: bytes, name: str, request: Request) -> Sheet:
             raise _not_read(name, kind)
     if (encoding := detect_encoding(content)) is None:
         raise ValueError("it holds binary data")
-    if re.match(r'\s*(\[\s*)?\{\s*"', content[:1000].decode(encoding, "ignore")):
+    if is_json(content[:2000].decode(encoding, "ignore")):
         return read_json(content.decode(encoding), request.limits)
     return read_delimited(content, encoding, request)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softmax_core.data.tables.cells import GAP_MARKS
-from softmax_core.data.tables.numbers import plain_numbers, read_numbers
+from softmax_core.data.tables.numbers import bare_numbers, read_numbers
 from softmax_core.data.tables.schema import Field
 from softmax_core.data.tables.sheet import name_words
 from softmax_core.data.tables.table import Table
@@ -15,10 +15,13 @@ from softmax_core.data.tables.table import Table
 MANY_SUBJECTS = 20  # a column with fewer values is more likely to be a category
 _ID = re.compile(r"(.* )?id|.*(编号|編號|番号|번호)")
 _COUNTER = re.compile(
-    r"id .*|(user|customer|row)id|index( level \d)?|idx|#|unnamed: 0|row ?(names?)?"
+    r"id .*|(user|customer|row)id|index( level \d)?|idx|obs(ervation)?|#|unnamed: 0|row ?(names?)?"
     r"|(row|serial|sl|s|lfd)? ?(no|nr|number)|序号|序號|連番"
 )
-_SUBJECT = re.compile(r"(patient|subject|participant|person|speaker|user|student) ?(id|no|nr|#)?")
+_SUBJECT = re.compile(
+    r"(patient|subject|participant|respondent|individual|person|speaker|user|customer|student)"
+    r" ?(id|no|nr|#)?"
+)
 _CODED = re.compile(r"\D{1,12}\d+")  # P007
 
 
@@ -32,7 +35,7 @@ def is_identifier(name: str, numbers: np.ndarray) -> bool:
 
 def counts_rows(table: Table, name: str, task: str) -> bool:
     """Going by its values, so in any language: whole numbers that give each row its own."""
-    x = plain_numbers(table.columns[name], table.decimal)
+    x = bare_numbers(table.columns[name], table.decimal)
     if x is None or not (x == x.round()).all() or 1800 <= x.min() <= x.max() <= 2100:
         return False
     steps = np.diff(x)
@@ -75,8 +78,8 @@ def find_group(table: Table, fields: Mapping[str, Field], target: str, task: str
 
 def _is_in_runs(table: Table, name: str) -> bool:
     """1, 1, 1, 2, 2, 3: subjects that were numbered in the order of the rows."""
-    x = plain_numbers(table.columns[name], table.decimal)
-    return x is not None and x[0] <= 1001 and set(np.diff(x)) == {0, 1}
+    x = bare_numbers(table.columns[name], table.decimal)
+    return x is not None and x[0] <= 1001 and np.isin(np.diff(x), (0, 1)).all().item()
 
 
 def _fixes_target(

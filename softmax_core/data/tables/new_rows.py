@@ -86,7 +86,7 @@ def read_new_rows(table: Table, encoder: TableEncoder) -> NewRows:
             if unusable.any() and np.isnan(numbers).all():
                 where = cells.locate(unusable)
                 raise LabError(f"The model needs {wanted} where there is {where}. Correct it.")
-            if decimal != table.decimal and any({",", "."} & set(text) for text in cells.sample()):
+            if decimal != table.decimal and any({",", "."} & set(text) for text in cells.sample):
                 notes.append(f'The decimal mark in {quoted(cells.name)} is taken as "{decimal}".')
             notes += converted
             # The mean, not a gap: a model may have learned that a gap means something.

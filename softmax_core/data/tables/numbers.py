@@ -44,7 +44,7 @@ class _Written(NamedTuple):
 def number_field(cells: Cells, decimal: str, force: bool = False) -> Field | None:
     """The unit and gap marks of a column of numbers. None for words, and for codes such as 007."""
     if cells.is_text and not force:
-        sample = [text for text in cells.sample() if text not in NUMBER_GAP_MARKS]
+        sample = [text for text in cells.sample if text not in NUMBER_GAP_MARKS]
         if sum(map(is_number, sample)) < max(1, len(sample) / 2) or any(
             map(_CODE.fullmatch, sample)
         ):
@@ -112,13 +112,25 @@ def _cast(texts: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
+def bare_numbers(cells: Cells, decimal: str) -> np.ndarray | None:
+    """The column, if every cell is a number with no unit."""
+    values, _, units = _written(cells, decimal or ".")
+    return values if units == [""] and np.isfinite(values).all() else None
+
+
 def _written(cells: Cells, decimal: str) -> _Written:
-    mark = (cells.is_text and decimal_mark(cells.sample())) or decimal
+    if decimal not in cells.cache:
+        cells.cache[decimal] = _parsed(cells, decimal)
+    return cells.cache[decimal]
+
+
+def _parsed(cells: Cells, decimal: str) -> _Written:
+    mark = (cells.is_text and decimal_mark(cells.sample)) or decimal
     if (plain := plain_numbers(cells, mark)) is not None:
-        return _Written(plain, np.zeros(len(cells), np.intp), [""])
+        return _Written(plain, np.zeros(len(cells), np.int8), [""])
     codes, texts = cells.distinct
     mark = decimal_mark(texts) or decimal
-    values, unit_codes, units = np.full(len(texts), np.nan), np.zeros(len(texts), np.intp), {"": 0}
+    values, unit_codes, units = np.full(len(texts), np.nan), np.zeros(len(texts), np.int32), {"": 0}
     for code, (readings, unit) in enumerate(map(parse, texts)):
         if not mark and len(set(readings.values())) > 1:
             raise LabError(

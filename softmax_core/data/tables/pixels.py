@@ -35,7 +35,7 @@ def pixel_rows(table: Table) -> np.ndarray | None:
 def pixel_layout(table: Table) -> tuple[list[str], str | None]:
     """Going by the table's shape: the 784 pixel columns (or none), and the label column if any."""
     names = list(table.columns)
-    if len(names) > PIXELS and not table.columns[names[-1]].sample():
+    if len(names) > PIXELS and not table.columns[names[-1]].sample:
         names.pop()
     if len(names) == PIXELS + 2 and len(table.columns[names[0]].distinct[1]) == len(table):
         names.pop(0)  # an identifier

@@ -1,6 +1,7 @@
 """Tables whose columns are named by the format itself: Parquet, and JSON records."""
 
 import json
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,9 @@ from softmax_core.data.tables.sheet import Sheet
 from softmax_core.errors import LabError
 from softmax_core.limits import Limits, check_limit, check_shape
 from softmax_core.messages import listed
+
+_NOT_A_TABLE = "This JSON is not a table. Give a list of records, or one on each line."
+_NOT_JSON = re.compile(r"^[ \t]*(```|//|#).*", re.MULTILINE)  # a code fence, or a comment
 
 
 def read_parquet(content: bytes, limits: Limits) -> Sheet:
@@ -39,19 +43,28 @@ def read_parquet(content: bytes, limits: Limits) -> Sheet:
     return Sheet(table.column_names, columns, rows, _nested_note(nested), categorical=categorical)
 
 
+def is_json(start: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', _bare_json(start)))
+
+
+def _bare_json(text: str) -> str:
+    return _NOT_JSON.sub("", re.sub("\r\n?", "\n", text))
+
+
 def read_json(text: str, limits: Limits) -> Sheet:
     """A list of records, or a record on each line. Numbers are kept as they were written."""
     check_limit(len(text), limits.workbook_bytes, "bytes of JSON")  # each cell becomes an object
     decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
-    lines = text.split("\n")
+    text = _bare_json(text)
     if text.lstrip().startswith("["):
         records = dict(enumerate(decode(text), 1))
-    elif lines[0].rstrip().endswith("}"):
-        records = {number: decode(line) for number, line in enumerate(lines, 1) if line.strip()}
+    elif text.lstrip().partition("\n")[0].rstrip().endswith("}"):
+        lines = enumerate(text.split("\n"), 1)
+        records = {number: decode(line) for number, line in lines if line.strip()}
     else:
         records = {1: None}
     if not all(isinstance(record, dict) for record in records.values()):
-        raise LabError("This JSON is not a table. Give a list of records, or one on each line.")
+        raise LabError(_NOT_A_TABLE)
     names = list(dict.fromkeys(name for record in records.values() for name in record))
     check_shape(len(records), len(names), limits)
     columns, nested = {}, []
@@ -63,7 +76,7 @@ def read_json(text: str, limits: Limits) -> Sheet:
             texts = [json.dumps(cell) if isinstance(cell, bool) else cell for cell in cells]
             columns[name] = pa.chunked_array([texts], pa.string())
     if nested and not columns:
-        raise LabError("This JSON is not a table. Give a list of records, or one on each line.")
+        raise LabError(_NOT_A_TABLE)
     return Sheet(list(columns), list(columns.values()), np.array([*records]), _nested_note(nested))
 
 

@@ -42,7 +42,7 @@ class Sheet:
 def name_words(name: str) -> str:
     """The same words for PassengerId, passenger_id and Passenger ID."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
-    return " ".join(re.split(r"[\s_.]+", name.casefold())).strip()
+    return " ".join(re.split(r"[\s_.']+", name.casefold())).strip()
 
 
 def name_key(name: str) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -38,9 +39,12 @@ class Table:
         """The column of this name, or else the only one that differs just in case or spacing."""
         if name in self.columns:
             return name
-        key = name_key(name)
-        alike = [each for each in self.columns if name_key(each) == key]
-        return alike[0] if len(alike) == 1 else None
+        return self._by_key.get(name_key(name))
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        counts = Counter(map(name_key, self.columns))
+        return {key: name for name in self.columns if counts[key := name_key(name)] == 1}
 
     def require(self, name: str) -> str:
         if (found := self.find(name)) is None:
@@ -69,7 +73,7 @@ def read_table(
         raw, title = found.columns[position], found.header[position : position + 1]
         is_declared = bool(found.categorical.intersection(title))
         cells = Cells(unique, raw if keep.all() else raw.filter(keep), rows, is_declared)
-        if title and not title[0].strip() and not cells.sample():
+        if title and not title[0].strip() and not cells.sample:
             continue  # from a separator at the end of each line
         columns[unique] = cells
         written += title
@@ -78,7 +82,7 @@ def read_table(
 
 
 def _file_decimal(columns: list[Cells], separator: str, notes: list[str]) -> str:
-    samples = [cells.sample() for cells in columns if cells.is_text]
+    samples = [cells.sample for cells in columns if cells.is_text]
     if marks := Counter(filter(None, map(decimal_mark, samples))):
         mark = marks.most_common(1)[0][0]
         if mark == ",":
@@ -95,7 +99,8 @@ def _file_decimal(columns: list[Cells], separator: str, notes: list[str]) -> str
 def _unique_names(header: list[str], width: int) -> list[str]:
     names: dict[str, None] = {}
     for position, written in enumerate(header or [""] * width, start=1):
-        name = " ".join(unicodedata.normalize("NFC", written).split()) or f"column {position}"
+        name = " ".join(unicodedata.normalize("NFC", written).split())
+        name = re.sub(r"^'([^']*)'$", r"\1", name) or f"column {position}"
         while name in names:
             name += f" ({position})"
         names[name] = None

@@ -56,7 +56,7 @@ def _row(table: Table, schema: Schema, position: int) -> dict[str, Any]:
         name, about = f"{what} {position}", f"{label} of {field.name}"
         return tag("input", data_name=name, value=value, aria_label=about, placeholder=label)
 
-    examples = "  ·  ".join(text[:40] for text in cells.sample()[:EXAMPLES])
+    examples = "  ·  ".join(text[:40] for text in cells.sample[:EXAMPLES])
     is_number = schema.holds_numbers(field)
     gaps = count_gaps(table, schema, field)
     return {

@@ -204,4 +204,4 @@ def _actions(workspace: Workspace, draft: Draft, dataset: Dataset) -> None:
             kept.use(Upload.of(dataset))
         for i, name in enumerate(dataset.leaks[:5]):
             leave_out = partial(draft.set_role, name, "left out", dataset.target)
-            st.button(plain(f"Leave out {name}"), key=f"leak-{i}", on_click=leave_out)
+            st.button(plain(f"Leave out “{name}”"), key=f"leak-{i}", on_click=leave_out)

@@ -73,6 +73,8 @@ SAVED = {
     "arff": ARFF
     + "@attribute count integer\n@data\n"
     + CSV.partition("\n")[2].replace("Köln", "'Köln'"),
+    "json lines, pasted": "```json\r// towns\r" + "\r".join(map(json.dumps, RECORDS)) + "\r```",
+    "names in single quotes": CSV.replace("größe,town,count", "'größe','town','count'"),
     "aligned": pd.DataFrame(EXPECTED).to_string(index=False),
     "spaces and decimal commas": GERMAN.replace(";", " "),
     "spaces and quotes": CSV.replace(",", " ").replace("Köln", '"Köln"'),

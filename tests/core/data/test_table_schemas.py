@@ -109,6 +109,7 @@ def test_codes_that_the_format_declares_are_categories():
         ("序号", np.arange(N) + 1, np.sort(LABEL), "left out"),
         ("Lp.", np.random.default_rng(0).permutation(N) + 1001, LABEL, "left out"),
         ("ligne", np.delete(np.arange(N + 2), [7, 70]), np.sort(LABEL), "left out"),
+        ("Obs", np.arange(N) + 1, SIGNAL, "left out"),
         ("年", np.arange(N) + 1800, np.sort(LABEL), "number"),
         ("x", np.arange(N) + 1, np.arange(N) * 1.5 + NOISE, "number"),
     ],

@@ -1,4 +1,4 @@
-"""Files that format version 1 wrote. Every later version must open them: never write them anew."""
+"""Files that each version of the formats wrote. Every later version must open them: never write them anew."""
 
 import shutil
 
@@ -62,6 +62,23 @@ def test_the_kept_table(home):
     assert (len(data.train), len(data.test), data.defaults["lr"]) == (32, 8, 0.5)
     rows = pd.concat([split.originals for split in data.splits]).sort_index()
     assert rows.to_numpy().tolist() == pd.read_csv(STORED / "fruit.csv").to_numpy().tolist()
+
+
+def test_a_model_of_version_1_reads_rows_as_it_did(tmp_path):
+    """It has no schema, so a unit or a multiplier is dropped and not applied."""
+    (new := tmp_path / "new.csv").write_text("grams,colour,price\n150k,red,4%\n150,red,4\n")
+    marked, bare = predict(load_model(STORED / "table.safetensors"), new)
+    assert marked["probabilities"] == bare["probabilities"] and "warning" not in marked
+
+
+def test_the_model_and_the_kept_table_of_version_2(home):
+    run = load_model(STORED / "2/table.safetensors")
+    data = UploadStore(home / "2").load(run.data)
+    assert (run.id, data.fingerprint) == ("e510412e86e1", run.fingerprint)
+    grams = run.encoder.fields["grams"]
+    assert (grams.unit, grams.gaps, data.train.inputs.shape) == ("g", ("-999",), (32, 6))
+    (new := home / "new.csv").write_text("grams,colour,price\n0.2 kg,red,4\n")
+    assert predict(run, new)[0]["probabilities"]["apple"] == pytest.approx(0.422014, abs=1e-5)
 
 
 def test_the_kept_photos(home):
