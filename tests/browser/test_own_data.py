@@ -83,7 +83,7 @@ def test_a_table_goes_from_upload_to_every_page_and_is_deleted(app, visit, store
 
     open_page(page, "Inspect")
     shows(page, "Log-odds", FORMULA, PICTURE)
-    sections = {"Classes": EMOJI, "Confidence": "It answers", "Suspects": "misjudged"}
+    sections = {"Classes": EMOJI, "Confidence": "It answers", "Suspects": "Misjudged"}
     for name, content in (sections | {"Stress test": "On 30 test", "Ladder": "This run"}).items():
         open_section(page, name)
         shows(page, content)

@@ -63,11 +63,11 @@ def _separate(colours: np.ndarray) -> np.ndarray:
     found = (labels == cv2.GC_PR_FGD).astype(np.uint8)
     found = cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3)))  # drops hooks and threads
     height, width = colours.shape[:2]
-    mask = cv2.resize(_solid(found).astype(np.float32), (width, height))
+    mask = cv2.resize(_filled_components(found).astype(np.float32), (width, height))
     return mask > 0.75  # more than a half, to stay clear of the background's colour
 
 
-def _solid(mask: np.ndarray) -> np.ndarray:
+def _filled_components(mask: np.ndarray) -> np.ndarray:
     """The mask's large pieces, with their holes filled."""
     pieces, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     largest = max(map(cv2.contourArea, pieces), default=0)
@@ -78,7 +78,7 @@ def _solid(mask: np.ndarray) -> np.ndarray:
 def _fill_outline(image: np.ndarray) -> np.ndarray:
     """Colour in a line drawing, since the data set holds only solid shapes."""
     lines = image > _NOISE
-    inside = _solid(lines)
+    inside = _filled_components(lines)
     is_outline = (inside & ~lines).sum() > 0.8 * lines.sum()  # and not a sandal or a bag's handle
     return np.maximum(image, _CLOTH * inside) if is_outline else image
 
@@ -96,10 +96,10 @@ def _pose(image: np.ndarray) -> np.ndarray:
     rests_on_a_base = (image[int(0.88 * height) :] > 0).mean(axis=1).max() > 0.85
     if _symmetry(image) < 0.83:  # clothes mirror left to right, so this is footwear
         is_side_view = rests_on_a_base and width > 0.9 * height
-        return _toe_left(image if is_side_view else _lay_down(image))
+        return _toe_left(image if is_side_view else _level_shoe(image))
     if rests_on_a_base and width > 1.15 * height:  # a bag, or a low shoe from the side
         return _toe_left(image)
-    return _hang_up(image)
+    return _straighten_garment(image)
 
 
 def _symmetry(image: np.ndarray) -> float:
@@ -110,7 +110,7 @@ def _symmetry(image: np.ndarray) -> float:
     return float(np.count_nonzero(image[rows[within], mirrored[within]]) / len(rows))
 
 
-def _hang_up(image: np.ndarray) -> np.ndarray:
+def _straighten_garment(image: np.ndarray) -> np.ndarray:
     """Clothes that lie flat are wider than the shop's, which hang as if they were worn."""
     moments = cv2.moments(image, binaryImage=True)
     lean = moments["mu11"] / max(moments["mu02"], 1)  # pixels sideways for each pixel down
@@ -121,7 +121,7 @@ def _hang_up(image: np.ndarray) -> np.ndarray:
     return _transform(image, [[0.8 * min(1, height / width), 0], [0, 1]])
 
 
-def _lay_down(image: np.ndarray) -> np.ndarray:
+def _level_shoe(image: np.ndarray) -> np.ndarray:
     """Turn the long axis level, and flatten the shape to a shoe's proportions."""
     moments = cv2.moments(image, binaryImage=True)
     angle = np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2

@@ -27,9 +27,9 @@ def prepare_photo(picture: Image.Image, style: Literal["garment", "character"]) 
             return original
     if style == "garment":
         garment = garment_on_black(picture.convert("RGB"), opacity if is_cut_out else None)
-        return _centre(_fit(garment, SIDE), by_mass=False)
+        return _centre(_crop_and_scale(garment, SIDE), by_mass=False)
     ink = 255 * opacity if is_cut_out else _ink(np.asarray(picture.convert("L")))
-    return _centre(_fit(_thicken(ink), _CHARACTER_SIDE), by_mass=True)
+    return _centre(_crop_and_scale(_thicken(ink), _CHARACTER_SIDE), by_mass=True)
 
 
 def _data_set_image(picture: Image.Image) -> np.ndarray | None:
@@ -76,7 +76,7 @@ def _thicken(ink: np.ndarray) -> np.ndarray:
     return cv2.dilate(np.pad(ink, extra), pen)
 
 
-def _fit(image: np.ndarray, longest: int) -> np.ndarray:
+def _crop_and_scale(image: np.ndarray, longest: int) -> np.ndarray:
     """Crop to the subject, and scale it so that its longer side is `longest`."""
     subject = crop(image, above=image.max() / 16)  # fainter than this is JPEG noise
     if not subject.size:

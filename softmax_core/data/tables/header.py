@@ -53,7 +53,7 @@ def find_layout(head: list[Row], request: Request) -> Layout:
     if at is None:
         start, header, notes = first, [], ["The file has no header, so its columns are numbered."]
     else:
-        start, header, notes = at + 1, _fit(head[at], width, body), []
+        start, header, notes = at + 1, _fit_to_width(head[at], width, body), []
         if expected and not expected.names:
             notes.append(f"Row {at + 1} is taken as a header, although training had none.")
         start += _is_units(start, rows, numeric, expected)
@@ -142,7 +142,7 @@ def _repeated_cells(at: int, rows: dict[int, Row]) -> int:
     )
 
 
-def _fit(header: Row, width: int, body: list[Row]) -> Row:
+def _fit_to_width(header: Row, width: int, body: list[Row]) -> Row:
     if len(header) < width:  # R leaves the name of its first column, the row names, out
         return ["", *header] if any(row[-1] for row in body) else [*header, ""]
     if "".join(header[width:]).strip():

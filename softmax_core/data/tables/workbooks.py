@@ -29,7 +29,7 @@ def read_workbook(content: bytes, request: Request) -> Sheet:
             raise LabError(
                 f"There is no sheet {quoted(request.sheet)}. Choose from {listed(names)}."
             )
-    loaded = (book.get_sheet_by_name(name) for name in wanted)
+    loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
     sheet = max(loaded, key=lambda sheet: _suitability(sheet, request))
     check_limit(sheet.height * sheet.width, request.limits.workbook_cells, "cells in a sheet")
 

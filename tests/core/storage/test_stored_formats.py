@@ -1,4 +1,4 @@
-"""Files that each version of the formats wrote. Every later version must open them: never write them anew."""
+"""Files of each format version. Every later version must open them: never write them anew."""
 
 import shutil
 
