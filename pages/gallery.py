@@ -13,7 +13,7 @@ with st.container():
     choices.publish()
 
 # The browser draws things in the order that they come, so what was asked for goes first.
-close_up.show(evaluated)
+close_up.show(evaluated, choices)
 filter_row = st.container(horizontal=True)
 left, right = st.columns([2, 1], gap="medium")
 with left:

@@ -1,19 +1,22 @@
 """Linear regression: the same layer and the same loop, with squared error for the loss."""
 
+from functools import partial
+
 import streamlit as st
 
 from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS
 from softmax_core.settings import REGRESSION_PRESETS
-from softmax_core.training.run import Run
-from softmax_ui.charts.curves import learning_curves
 from softmax_ui.state import session
 from softmax_ui.views import regression
-from softmax_ui.widgets import browser, controls, live_panel
-from softmax_ui.widgets.markup import note
+from softmax_ui.widgets import controls
+from softmax_ui.widgets.live_panel import LivePanel
 
+if run_id := st.session_state.pop("predict with", None):
+    session.picked_run().set(run=run_id)
+    st.switch_page("pages/try_it.py")
 context, truth = session.open_regression_page()
 session.work_on(context.dataset.name)
-ref = regression.reference_for(context, truth)
+ref = regression.reference_for(context, truth, context.config)
 
 st.title("Fit a linear regression", anchor=False)
 left, right = st.columns([1, 3], gap="large")
@@ -34,31 +37,22 @@ with left, st.container(key="axes"):
     )
 
 
-def draw(run: Run | None, ghost: Run | None) -> None:
-    shown = regression.reference_for(context, truth, run)
-    with st.container():
-        if run and (explanation := regression.explanation(run, shown)):
-            st.info(explanation)
-    epochs = context.config.epochs
-    loss = learning_curves("loss", run, ghost, epochs, shown.surface.min_loss)
-    browser.charts("curves", loss, regression.parameter_chart(shown, run, epochs), height=245)
-    fit, contours = regression.fit_chart(shown, run, i), regression.contour_chart(shown, run, i, j)
-    browser.charts("maps", fit, contours, height=265)
-    browser.view("comparison", regression.comparison(shown, run) + note(regression.footnote(shown)))
-
-
 with right:  # before the settings, so that a new run is under way while they are drawn
-    live_panel.show(context, draw)
-    live = context.live
-    if live and live.done and live.result and st.button("Predict new rows with this model"):
-        session.picked_run().set(run=live.result.id)
-        st.switch_page("pages/try_it.py")
+    # The run on show may have been trained on other samples than the controls now ask for.
+    config = context.shown.name.config if context.shown.name else context.config
+    refs = [ref, regression.reference_for(context, truth, config)]
+    panel = LivePanel(context, partial(regression.draw, refs, context.config.epochs, i, j))
+    panel.view("explanation")
+    panel.charts("curves", height=225)
+    panel.view("ghosts")
+    panel.charts("maps", height=245)
+    panel.view("comparison", on_click=lambda id: st.session_state.update({"predict with": id}))
 with settings:
     st.markdown(
         r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
         r"the loss, which is the mean of $(\hat y - y)^2$."
     )
-    if len(context.choices.settings["data"].choices) > 1:
+    if len(session.data_titles(classify=False)) > 1:
         controls.data_picker(context)
     if truth is not None:
         with st.expander("Edit the data"):

@@ -1,29 +1,28 @@
 """Train: set the sliders, press the button, and watch the model learn."""
 
+from functools import partial
+
 import streamlit as st
 
 from softmax_core.settings import PRESETS
-from softmax_core.training.run import Run
-from softmax_ui.charts.curves import learning_curves
 from softmax_ui.state import session
-from softmax_ui.views.inspect_model.weights import class_weights
-from softmax_ui.widgets import browser, controls, live_panel
+from softmax_ui.views import train
+from softmax_ui.views.gallery.filters import open_gallery
+from softmax_ui.widgets import controls
+from softmax_ui.widgets.live_panel import LivePanel
 
+if row := st.session_state.pop("clicked image", None):
+    open_gallery(tile=int(row))
 context = session.open_page()
 session.work_on(context.dataset.name)
-
-
-def draw(run: Run | None, ghost: Run | None) -> None:
-    epochs = context.config.epochs
-    loss, accuracy = (learning_curves(m, run, ghost, epochs) for m in ("loss", "accuracy"))
-    browser.charts("curves", loss, accuracy)
-    browser.view("weights", class_weights(context.dataset, run))
-
 
 st.title("Train a softmax classifier", anchor=False)
 left, right = st.columns([1, 3], gap="large")
 with right:  # first, so that a new run is under way while the controls are drawn
-    live_panel.show(context, draw)
+    panel = LivePanel(context, partial(train.draw, context))
+    panel.charts("curves", height=268)
+    panel.view("ghosts")
+    panel.view("model", on_click=lambda row: st.session_state.update({"clicked image": row}))
 with left, st.container(key="controls"):
     controls.data_picker(context)
     if context.dataset.has_photos:

@@ -8,7 +8,7 @@ import pytest
 from tests.support import ROOT
 
 CORE = "data features engines training analysis storage export loading prediction"
-UI = "charts server state widgets views"
+UI = "charts server state widgets views cli"
 # Each may import those before it, and the small modules that are not listed.
 LAYERS = [
     *(f"softmax_core.{name}" for name in CORE.split()),

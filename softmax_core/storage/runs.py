@@ -4,7 +4,8 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +14,15 @@ import numpy as np
 from softmax_core.errors import DamageError, LabError
 from softmax_core.features.feature_map import FeatureMap
 from softmax_core.files import set_aside_or_refuse
+from softmax_core.settings import TrainConfig
 from softmax_core.storage.container import pack, unpack
 from softmax_core.storage.model_file import pack_run, read_model
+from softmax_core.training.plan import effective_settings
 from softmax_core.training.run import Run, Snapshot
 
 VERSION = 1
 MAX_NAME = 100
+SAVED, RECENT = "runs.sqlite", "recent.sqlite"  # the second holds the latest of those not saved
 # The bulky parts have tables of their own, so that listing runs never reads them.
 SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
@@ -47,6 +51,7 @@ class Entry(NamedTuple):
     status: str
     n_test: int
     test: dict[str, float] | None
+    kept: bool = True  # for good, and not just as a recent run
 
     @classmethod
     def of(cls, run: Run, name: str = "", saved: float = 0) -> "Entry":
@@ -56,12 +61,17 @@ class Entry(NamedTuple):
 
 
 class RunStore:
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / "runs.sqlite"
-        self.notice = ""  # set once a damaged store has been moved aside
+    def __init__(self, folder: Path, name: str = SAVED) -> None:
+        self.path = folder / name
+        self._damage = self._failure = ""
+
+    @property
+    def notice(self) -> str:
+        """Why the store cannot be read just now, or where a damaged one was set aside."""
+        return self._failure or self._damage
 
     def save(self, run: Run, name: str = "") -> None:
-        """The same run to the same step is stored once."""
+        """A repeat of a stored run adds no copy: it keeps its name, and becomes the latest."""
         try:
             self._insert(run, name)
         except DamageError:  # the old store is now out of the way, and `notice` says so
@@ -71,13 +81,16 @@ class RunStore:
         earlier = zip(Snapshot._fields, zip(*run.snapshots[:-1], strict=True), strict=False)
         content = pack_run(run, {f"snapshots.{part}": np.array(each) for part, each in earlier})
         entry, features = Entry.of(run, name, time.time()), run.features
-        row = (*entry[:-1], json.dumps(entry.test), json.dumps(run.config.to_record()))
+        row = (*entry[:-2], json.dumps(entry.test), json.dumps(run.config.to_record()))
         with self._connection("The run could not be saved") as db:
             db.execute(
-                "INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) "
+                "DO UPDATE SET saved = excluded.saved, number = (SELECT max(number) + 1 FROM runs)",
                 (*row, features and features.id),
             )
-            db.execute("INSERT OR IGNORE INTO models VALUES (?, ?)", (run.id, content))
+            # A repeat may add what an older release left out. A model file has less to offer.
+            on_repeat = "REPLACE" if run.train and len(run.snapshots) > 1 else "IGNORE"
+            db.execute(f"INSERT OR {on_repeat} INTO models VALUES (?, ?)", (run.id, content))
             known = "SELECT 1 FROM features WHERE id = ?"
             if features and not db.execute(known, (features.id,)).fetchone():
                 packed = pack("features", {"name": features.name}, features.state)
@@ -103,12 +116,18 @@ class RunStore:
     ) -> list[Entry]:
         """Newest first. `equal` names columns and the values that they must have."""
         where, values = _filter(search, equal)
-        query = f"SELECT {', '.join(Entry._fields)} FROM runs {where} ORDER BY number DESC"
+        query = f"SELECT {', '.join(Entry._fields[:-1])} FROM runs {where} ORDER BY number DESC"
         rows = self._read(f"{query} LIMIT ? OFFSET ?", (*values, limit, offset))
-        return [Entry._make((*row[:-1], json.loads(row[-1]))) for row in rows]
+        return [Entry._make((*row[:-1], json.loads(row[-1]), True)) for row in rows]
 
     def entry(self, id: str) -> Entry | None:
         return next(iter(self.entries(id=id)), None)
+
+    def ids_with(self, data: str, config: TrainConfig) -> list[str]:
+        """The runs on this data set whose settings come to the same, latest first."""
+        wanted, query = effective_settings(config), "SELECT id, config FROM runs WHERE data = ?"
+        rows = self._read(f"{query} ORDER BY number DESC", (data,))
+        return [id for id, text in rows if _stored_settings(text) == wanted]
 
     def count(self, search: str = "", **equal: str) -> int:
         where, values = _filter(search, equal)
@@ -130,12 +149,13 @@ class RunStore:
 
     def _read(self, query: str, values: tuple) -> list[tuple]:
         """A store that cannot be read must not take the pages down with it."""
+        self._failure = ""
         try:
             if self.path.exists():
                 with self._connection("Saved runs cannot be listed") as db:
                     return db.execute(query, values).fetchall()
         except (LabError, OSError) as error:
-            self.notice = str(error)
+            self._failure = str(error)
         return []
 
     @contextmanager
@@ -152,8 +172,8 @@ class RunStore:
         except (sqlite3.Error, OSError) as error:
             if _is_damage(error):
                 kept = set_aside_or_refuse(self.path)
-                self.notice = f"The store of saved runs was damaged. It is set aside as {kept}."
-                raise DamageError(f"{failure}. {self.notice}") from None
+                self._damage = f"The store of saved runs was damaged. It is set aside as {kept}."
+                raise DamageError(f"{failure}. {self._damage}") from None
             cause = getattr(error, "strerror", None) or error
             raise LabError(
                 f"{failure}: {cause}. Check that {self.path.parent} can be written and has room, "
@@ -167,6 +187,13 @@ class RunStore:
         if version == 0:
             db.executescript(SCHEMA)
         db.create_function("has_words", 2, _has_words)
+
+
+@lru_cache(10_000)
+def _stored_settings(text: str) -> dict | None:
+    with suppress(ValueError, TypeError):  # from a newer release, or damaged
+        return effective_settings(TrainConfig(**json.loads(text)))
+    return None
 
 
 def _is_damage(error: Exception) -> bool:

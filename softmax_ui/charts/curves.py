@@ -6,10 +6,12 @@ from typing import Any
 
 from softmax_core.digest import digest
 from softmax_core.training.run import Row, Run
-from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE
+from softmax_core.training.steering import changes
+from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE, PALETTE
 from softmax_ui.charts.figures import Figure, axis, figure, line, thinned
 
 SPLIT_STYLES = {"train": (BLUE, "solid"), "validation": (GREEN, "dashdot"), "test": (ORANGE, "dot")}
+GHOST_COLOURS = (GREY, PALETTE[3], PALETTE[6])
 EARLY = 0.05  # the share of a curve, from its start, that may lie outside the frame
 
 
@@ -77,28 +79,48 @@ def _is_unstable(run: Run | None) -> bool:
     return run is not None and (run.unstable or run.status == "diverged")
 
 
-def learning_curves(
-    metric: str, run: Run | None, ghost: Run | None, epochs: int, floor: float | None = None
-) -> Figure:
+def _fits_beside(ghost: Run, run: Run | None, metric: str) -> bool:
     if metric == "loss" and _is_unstable(ghost) and not _is_unstable(run):
-        ghost = None  # its height would flatten the run that replaced it
-    if run and ghost and run.config.is_exact != ghost.config.is_exact:
-        ghost = None  # a solver's iterations and SGD's epochs are not on one scale
-    traces = []
+        return False  # its height would flatten the other curves
+    # A solver's iterations and SGD's epochs are not on one scale.
+    return not run or run.config.is_exact == ghost.config.is_exact
+
+
+def _steering_marks(run: Run) -> list[dict]:
+    marks = []
+    for before, after in changes(run.config):
+        epoch = before.until / run.steps_per_epoch
+        text = f"rate {after.lr:g}" if after.lr != before.lr else f"to epoch {after.epochs:,}"
+        label = {"text": text, "textposition": "middle", "yanchor": "top", "font": {"size": 11}}
+        place = {"x0": epoch, "x1": epoch, "yref": "paper", "y0": 0, "y1": 1}
+        style = {"color": GREY, "dash": "dash", "width": 1}
+        marks.append({"type": "line", "line": style, "label": label, **place})
+    return marks
+
+
+def learning_curves(
+    metric: str, run: Run | None, ghosts: Sequence[Run], epochs: int, floor: float | None = None
+) -> Figure:
+    """`ghosts` are earlier runs, each drawn as one thin line in its own colour."""
+    traces, spans = [], [epoch_span(run)] if run else []
     for split, (colour, dash) in SPLIT_STYLES.items():
-        column = f"{split}_{metric}"
-        if run and column in run.scores:
+        if run and (column := f"{split}_{metric}") in run.scores:
             mode = "lines+markers" if len(run.curve) < 4 else "lines"
-            traces.append(curve_line(run.curve, column, split.title(), colour, dash, mode=mode))
-    for split, (_, dash) in SPLIT_STYLES.items():
-        column = f"{split}_{metric}"
-        if ghost and column in ghost.scores:
-            faded = {"opacity": 0.55, "legendgroup": "ghost", "showlegend": split == "train"}
-            traces.append(curve_line(ghost.curve, column, "Previous", GREY, dash, 1.4, **faded))
-    longest = max([epoch_span(each) for each in (run, ghost) if each], default=epochs)
-    chart = over_epochs(metric, traces, longest, floor)
-    chart["layout"]["uirevision"] = zoom_key(run)
-    if not run and not ghost:
+            means = split == "train" and run.classes and not run.config.is_exact
+            name = "Train (running mean)" if means else split.title()
+            traces.append(curve_line(run.curve, column, name, colour, dash, mode=mode))
+    for ghost, colour in zip(ghosts, GHOST_COLOURS, strict=False):
+        if _fits_beside(ghost, run, metric):
+            split = "test" if ghost.n_test else "train"
+            faded = {"opacity": 0.8, "showlegend": False}
+            column, name = f"{split}_{metric}", f"Earlier {split}"
+            traces.append(curve_line(ghost.curve, column, name, colour, "solid", 1.2, **faded))
+            spans.append(epoch_span(ghost))
+    chart = over_epochs(metric, traces, max(spans, default=epochs), floor)
+    chart["layout"] |= {"uirevision": zoom_key(run), "showlegend": True}
+    if run and run.config.earlier:
+        chart["layout"]["shapes"] = _steering_marks(run)
+    if not traces:
         hint = {"text": f"The {metric} is drawn here as it trains", "font": {"size": 15}}
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
         chart["layout"]["annotations"] = [hint | middle]

@@ -15,31 +15,30 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from softmax_core.files import data_folder
 from softmax_ui.server import warm_up
 from softmax_ui.server.builtin_data import BuiltinData
 from softmax_ui.server.guard import Guard, is_loopback
+from softmax_ui.server.live_route import live_route
+from softmax_ui.server.memory import Memory, budget
 from softmax_ui.server.scheduler import Scheduler
+from softmax_ui.server.shared_run import SharedRuns
 from softmax_ui.server.visitors import Visitors
-from softmax_ui.server.workspace import Workspace
+from softmax_ui.server.workspace import Resources, Workspace
 
 TIDY_SECONDS = 30
+MEMORY_MB = 2_000
 
 
 class Services:
     def __init__(self) -> None:
-        self.scheduler = Scheduler()
+        self.scheduler, memory = Scheduler(), Memory(budget("SOFTMAX_LAB_MEMORY_MB", MEMORY_MB))
+        resources = Resources(self.scheduler, memory, SharedRuns(memory))
         self.builtin = BuiltinData()
-        self.owner = Workspace(self.scheduler, data_folder())
-        self.visitors = Visitors(self.scheduler, data_folder() / "visitors")
-
-    @property
-    def expected_pollers(self) -> int:
-        """In a class, when a few visitors start a run, all are about to."""
-        load = self.scheduler.load
-        return load if load < 3 else max(load, self.visitors.present)
+        self.owner = Workspace(resources, data_folder())
+        self.visitors = Visitors(resources, data_folder() / "visitors")
 
     def close(self) -> None:
         """Runs in progress are stopped and saved, but nothing may hold up Ctrl-C for long."""
@@ -84,6 +83,10 @@ def _base_path() -> str:
     return f"/{base}" if base else ""
 
 
+def live_url() -> str:
+    return f"{_base_path()}/softmax-lab/live"
+
+
 @cache
 def plotly_url() -> str:
     return f"{_base_path()}/softmax-lab/plotly-{distribution('plotly').version}.js"
@@ -96,11 +99,11 @@ def _plotly_script() -> bytes:
     return gzip.compress(path.read_bytes(), compresslevel=1)
 
 
-def routes() -> list[Route]:
+def routes() -> list[BaseRoute]:
     """Plotly's script comes from the installed package, so charts work offline."""
 
     def plotly_script(_: Request) -> Response:
         headers = {"Cache-Control": "max-age=31536000, immutable", "Content-Encoding": "gzip"}
         return Response(_plotly_script(), media_type="text/javascript", headers=headers)
 
-    return [Route(plotly_url(), plotly_script)]
+    return [Route(plotly_url(), plotly_script), WebSocketRoute(live_url(), live_route)]

@@ -1,21 +1,26 @@
-"""A run that can be watched, paced, paused, stepped and stopped while it trains."""
+"""One visitor's view of a run, which they can pace, pause, step and stop."""
 
 import math
 import time
 from collections.abc import Callable
+from enum import Enum
 
-from softmax_core.data.dataset import Dataset
-from softmax_core.progress import Work
-from softmax_core.settings import TrainConfig
+from softmax_core.progress import Progress, Work
 from softmax_core.training.run import Run
+from softmax_core.training.run_name import RunName
 from softmax_ui.server.scheduler import Job
+from softmax_ui.server.shared_run import SharedRun
 
 WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
-FIRST_STEPS = 8
-PAUSE_FOR_PAGE = 0.03  # seconds after those steps, so that a core is free to show them
-QUICK_RUN = 0.65  # seconds: in a run this short, drawing the middle would only delay the end
-MAX_START_TIME = 0.3  # seconds, when nothing is left to prepare
-MAX_UPDATE_GAP = 0.09  # seconds: a slow run shows where it is between points too
+RETRY_SECONDS = 0.02  # while another thread is advancing the same run
+
+
+class State(Enum):
+    PREPARING = "preparing"  # waiting for a turn, compiling, or extracting features
+    TRAINING = "training"
+    PAUSED = "paused"
+    ENDED = "ended"  # `result.status` says how
+    FAILED = "failed"  # `error` says why, unless it was cancelled
 
 
 class LiveRun(Job[Run]):
@@ -23,45 +28,39 @@ class LiveRun(Job[Run]):
 
     def __init__(
         self,
-        dataset: Dataset,
-        config: TrainConfig,
+        shared: SharedRun,
+        name: RunName,
+        on_end: Callable[[Run], None],
         seconds: float = 0.0,
-        on_end: Callable[[Run], None] | None = None,
+        start: Run | None = None,
+        paused: bool = False,
     ) -> None:
+        """`seconds` is the pace, 0 for full speed. `start` is a run that this one continues."""
         super().__init__(self._train())
-        self.dataset, self.config = dataset, config
-        self.seconds = seconds  # the pace: 0 is full speed
-        self.on_end = on_end
-        self.large = dataset.train.inputs.size > 1_000_000 or config.features != "pixels"
-        self.previous: Run | None = None  # the run that this one replaced
-        self.paused = False
-        self._stopping = False
-        self._steps_asked = self._steps_given = 0
-        self._resting = False  # paused, with everything shown
-        self._next_due, self._first_turn = 0.0, math.inf
+        self.shared, self.name, self.seconds, self.result = shared, name, seconds, start
+        self.dataset, self._on_end = shared.dataset, on_end
+        self._state, self._private = State.PREPARING, False
+        self._paused, self._stopping = paused, False
+        self._steps_asked = self._steps_taken = 0
+        self._next_due = 0.0
+        self.keep = False  # for good, and not just as a recent run
+        if shared.ended and (shared.slow or not seconds) and not (name.stopped_at or paused):
+            self.result, self._state = shared.run, State.ENDED
+
+    @property
+    def state(self) -> State:
+        return State.FAILED if self.done and self._state is not State.ENDED else self._state
 
     @property
     def active(self) -> bool:
-        """Running or paused, and not about to end."""
-        return not self.done and not self._stopping
-
-    @property
-    def busy(self) -> bool:
-        """Whether `result` is still going to change without another command."""
-        at_rest = self._resting and self.paused and self._steps_asked == self._steps_given
-        return not self.done and (self._stopping or not at_rest)
-
-    @property
-    def preparing(self) -> bool:
-        """Held up by first-time work: loading torch, compiling, or extracting features."""
-        return self.result is None and time.monotonic() - self._first_turn > MAX_START_TIME
+        return self.state not in (State.ENDED, State.FAILED) and not self._stopping
 
     def pause(self) -> None:
-        self.paused = True
+        self._paused = True
         self.wake()
 
     def resume(self) -> None:
-        self.paused = False
+        self._paused = False
         self.wake()
 
     def step(self) -> None:
@@ -71,7 +70,7 @@ class LiveRun(Job[Run]):
 
     def stop(self) -> None:
         self._stopping = True
-        if self.result is None:  # still extracting features, so there is no model to keep
+        if self.result is None and self._state is State.PREPARING:  # there is no model to keep
             self.cancel()
         self.wake()
 
@@ -79,70 +78,74 @@ class LiveRun(Job[Run]):
         self.seconds = seconds
         self.wake()
 
-    def settle(self, timeout: float) -> None:
-        """Give a command a moment to take effect."""
-        assert self.scheduler
-        self.scheduler.wait_for(lambda: not self.busy, timeout)
-
-    def await_news(self, timeout: float) -> None:
-        """Wait for a command to take effect or, in a run worth watching, for its first steps."""
-
-        def ready() -> bool:
-            watched = (self.large or self.seconds) and self.active and not self.paused
-            return not self.busy or bool(watched and self.result and self.result.steps)
-
-        assert self.scheduler
-        self.scheduler.wait_for(ready, timeout)
-
-    def await_end(self, within: float) -> None:
-        """Wait for the end if it looks that near: better than showing a state that is stale."""
-        fraction, elapsed = self.progress.fraction, time.monotonic() - self._first_turn
-        within = max(within, QUICK_RUN - elapsed)
-        if self.result and elapsed * (1 - fraction) < within * fraction:
-            self.settle(within)
-
     def next_due(self) -> float:
         return self._next_due
 
-    def _train(self) -> Work[Run]:
-        self._first_turn = time.monotonic()
-        # Imported here, so that torch loads on a worker's time and not on the page's.
-        from softmax_core.features.extraction import featured
-        from softmax_core.training.trainer import Trainer
+    @property
+    def _steps(self) -> int:
+        return self.result.steps if self.result else 0
 
-        yield from featured(self.dataset, self.config.features)
-        # A point costs a pass over the test set. A paced run can spare one for every redraw.
-        points = (50 if self.large else 200) if self.seconds else (20 if self.large else 60)
-        trainer = Trainer(self.dataset, self.config, points)
-        self.result = run = trainer.result()
-        shown_at = due = time.monotonic()
-        while trainer.status == "running" and not self._stopping:
-            before, paused, owed = trainer.steps, self.paused, self._steps_asked > self._steps_given
-            self._resting = False
-            if owed or not paused:
-                # The first slice is short too, to have something to show at once.
-                trainer.advance(1 if owed else None if before else FIRST_STEPS)
-            now = time.monotonic()
-            news = trainer.scores["epoch"] > run.scores["epoch"] or now - shown_at > MAX_UPDATE_GAP
-            if (
-                trainer.steps > run.steps
-                and trainer.status == "running"
-                and (news or paused or not before)
-            ):
-                self.result = run = trainer.result()
-                shown_at = now
-            self._steps_given += owed
-            self._resting = paused and not owed
-            # Time lost to a pause or a busy machine is not made up in a rush.
-            share = (trainer.steps - before) / trainer.total_steps
-            due = max(due + self.seconds * share, now) if self.seconds and not paused else now
-            if self.large and not before and not paused:
-                due += PAUSE_FOR_PAGE
-            self._next_due = math.inf if self._resting else due
-            if trainer.status == "running":
-                yield trainer.progress
-        trainer.stop()
-        run = trainer.result()
-        if self.on_end and run.steps:
-            self.on_end(run)
-        return run
+    def _train(self) -> Work[Run]:
+        if self._state is not State.ENDED:
+            yield from self.shared.prepare()
+        while self._state is not State.ENDED:
+            self._next_due = 0.0
+            if self._stopping or self.name.stopped_at:
+                yield from self._stop_at(self._steps if self._stopping else self.name.stopped_at)
+            elif self._steps_taken < self._steps_asked:
+                self._steps_taken += 1
+                yield from self._pause_at(self._steps + 1)
+            elif not self._paused:
+                self._play()
+            elif self._state is State.PAUSED:
+                self._next_due = math.inf  # until a command wakes it
+            else:
+                yield from self._pause_at(self._steps)
+            if self._state is not State.ENDED:
+                yield self._progress()
+        assert self.result
+        if self.result.steps:
+            self._on_end(self.result)
+        return self.result
+
+    def _play(self) -> None:
+        """Move on to the next thing to show, and rest for as long as the pace asks."""
+        shared, before, began = self.shared, self._steps, time.monotonic()
+        assert shared.run
+        paced = bool(self.seconds) and not shared.slow
+        if (shared.run.steps <= before or not paced) and not shared.ended and not shared.advance():
+            self._next_due = began + RETRY_SECONDS
+        run = shared.after(before) if paced else shared.run
+        if run.steps > before or run.status != "running":
+            self._show(run, State.TRAINING)
+            rest = self.seconds * (run.steps - before) / run.total_steps
+            self._next_due = max(self._next_due, began + rest)
+
+    def _pause_at(self, steps: int) -> Work[None]:
+        yield from self._train_privately_to(steps)
+        assert self.shared.trainer
+        self._show(self.shared.trainer.result(scored=True), State.PAUSED)
+
+    def _stop_at(self, steps: int) -> Work[None]:
+        yield from self._train_privately_to(steps)
+        assert self.shared.trainer
+        self.shared.trainer.stop()
+        self._show(self.shared.trainer.result(), State.ENDED)
+
+    def _train_privately_to(self, steps: int) -> Work[None]:
+        """The others who share the run must not stop with this visitor."""
+        if not self._private:
+            self.shared, self._private = self.shared.private_copy(steps), True
+        yield from self.shared.prepare()
+        assert self.shared.trainer
+        while self.shared.trainer.steps < steps and not self.shared.ended:
+            self.shared.advance(until=steps)
+            yield Progress("Training", self.shared.trainer.steps / steps)
+
+    def _show(self, run: Run, state: State) -> None:
+        state = state if run.status == "running" else State.ENDED
+        changed, self.result, self._state = state is not self._state, run, state
+        self.notify(urgent=changed)
+
+    def _progress(self) -> Progress:
+        return Progress("Training", self._steps / self.result.total_steps if self.result else 0)

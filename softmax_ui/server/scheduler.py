@@ -13,13 +13,13 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Generic, TypeVar
-
-from cachetools import LRUCache
+from typing import Generic, TypeVar, cast
+from weakref import WeakSet
 
 from softmax_core.engines.cores import CORES, Worker
 from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
+from softmax_ui.server.tab import Tab
 
 T = TypeVar("T")
 
@@ -27,8 +27,11 @@ T = TypeVar("T")
 class Job(Generic[T]):
     """Work, with its progress and outcome where other threads can read them."""
 
-    def __init__(self, work: Work[T]) -> None:
-        self._work = work
+    def __init__(self, work: Work[T], idle_only: bool = False) -> None:
+        """An `idle_only` job gets a turn only when no other job wants one."""
+        self._work, self.idle_only = work, idle_only
+        self._watchers: WeakSet[Tab] = WeakSet()
+        self._watchers_lock = threading.Lock()
         self._cancelled = False
         self.progress = Progress("Getting ready", 0.0)
         self.result: T | None = None
@@ -37,12 +40,29 @@ class Job(Generic[T]):
         self.due = 0.0  # no slice runs before this time
         self.scheduler: Scheduler | None = None
 
+    @classmethod
+    def finished(cls, result: T) -> "Job[T]":
+        job = cls(cast("Work[T]", None))
+        job.result, job.done = result, True
+        return job
+
+    @property
+    def watchers(self) -> list[Tab]:
+        with self._watchers_lock:
+            return list(self._watchers)
+
+    def watch(self, tab: Tab, watching: bool = True) -> None:
+        """A tab that watches is notified of the job's progress."""
+        with self._watchers_lock:
+            (self._watchers.add if watching else self._watchers.discard)(tab)
+
+    def notify(self, urgent: bool) -> None:
+        for tab in self.watchers:
+            tab.notify(urgent)
+
     def cancel(self) -> None:
         self._cancelled = True
         self.wake()
-
-    def stop(self) -> None:
-        self.cancel()
 
     def wake(self) -> None:
         if self.scheduler:
@@ -50,14 +70,15 @@ class Job(Generic[T]):
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait for the end, or until the time is up. True if the job is done."""
-        assert self.scheduler
-        return self.scheduler.wait_for(lambda: self.done, timeout)
+        return self.scheduler.wait_for(lambda: self.done, timeout) if self.scheduler else self.done
 
     def take_turn(self) -> float:
         """Do one slice, and say when the next is due."""
         try:
             if not self._cancelled:
-                self.progress = next(self._work)
+                before, self.progress = self.progress, next(self._work)
+                if self.progress != before:
+                    self.notify(urgent=False)
                 return self.next_due()
             self._work.close()
         except StopIteration as end:
@@ -68,17 +89,11 @@ class Job(Generic[T]):
             logging.getLogger(__name__).exception("A background job failed")
             self.error = f"The work failed unexpectedly ({type(error).__name__}: {error})."
         self.done = True
+        self.notify(urgent=True)
         return math.inf
 
     def next_due(self) -> float:
         return 0.0
-
-
-class JobCache(LRUCache):
-    def popitem(self) -> tuple:
-        key, job = super().popitem()
-        job.stop()  # nobody could reach its result any more
-        return key, job
 
 
 class Scheduler:
@@ -95,13 +110,6 @@ class Scheduler:
         self._threads = [Worker(target=self._serve, daemon=True) for _ in range(threads)]
         for thread in self._threads:
             thread.start()
-
-    @property
-    def load(self) -> int:
-        """How many owners have work under way."""
-        with self._changed:
-            waiting = {owner for job, owner in self._waiting.items() if job.due < math.inf}
-            return len(waiting | set(self._running))
 
     def submit(self, job: Job, owner: object = None) -> None:
         with self._changed:
@@ -168,8 +176,11 @@ class Scheduler:
             free = [
                 j for j, owner in self._waiting.items() if self._running[owner] < self._max_each
             ]
-            if ready := [job for job in free if job.due <= now]:
-                return min(ready, key=lambda job: self._last_turn.get(self._waiting[job], -1))
-            soonest = min((job.due for job in free), default=math.inf)
+            ready = [job for job in free if job.due <= now]
+            if asked_for := [job for job in ready if not job.idle_only]:
+                return min(asked_for, key=lambda job: self._last_turn.get(self._waiting[job], -1))
+            if ready and not self._running:
+                return ready[0]
+            soonest = min((job.due for job in free if job.due > now), default=math.inf)
             self._changed.wait(None if soonest == math.inf else soonest - now)
         return None

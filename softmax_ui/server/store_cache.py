@@ -7,25 +7,26 @@ from typing import Generic, TypeVar
 from cachetools import LRUCache
 
 from softmax_core.errors import LabError
+from softmax_ui.server.memory import Memory
 
 T = TypeVar("T")
 
 
 class StoreCache(Generic[T]):
-    def __init__(self, size: int) -> None:
-        self._lock = threading.Lock()
-        self._used: LRUCache[str, T] = LRUCache(size)
-        # Held apart, each with the reason, so that browsing cannot push out the only copy.
+    def __init__(self, memory: Memory, size: int) -> None:
+        self._memory, self._size, self._lock = memory, size, threading.Lock()
+        # Held apart, each with the reason, so that nothing can evict the only copy.
         self._unsaved: LRUCache[str, tuple[T, str]] = LRUCache(size)
 
     def get(self, key: str, load: Callable[[str], T]) -> T:
         with self._lock:
-            value = self._unsaved[key][0] if key in self._unsaved else self._used.get(key)
-        found = value or load(key)
-        if found:
-            with self._lock:
-                self._used[key] = found
-        return found
+            value = self._unsaved[key][0] if key in self._unsaved else self._memory.get(self, key)
+        if value is None and (value := load(key)):
+            self.hold(key, value)
+        return value
+
+    def hold(self, key: str, value: T) -> None:
+        self._memory.put(self, key, value, self._size)
 
     def save(self, key: str, value: T, write: Callable[[], None]) -> None:
         """If `write` fails, the value stays usable and `error` says why it is not on disk."""
@@ -36,7 +37,7 @@ class StoreCache(Generic[T]):
                 self._unsaved[key] = value, str(error)
         else:
             self.drop(key)
-            self.get(key, lambda _: value)
+            self.hold(key, value)
 
     def error(self, key: str) -> str:
         with self._lock:
@@ -47,6 +48,6 @@ class StoreCache(Generic[T]):
             return [value for value, _ in self._unsaved.values()]
 
     def drop(self, key: str) -> None:
+        self._memory.drop(self, key)
         with self._lock:
-            self._used.pop(key, None)
             self._unsaved.pop(key, None)

@@ -10,11 +10,13 @@ from pathlib import Path
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
 from softmax_core.limits import Limits
-from softmax_ui.server.scheduler import Scheduler
-from softmax_ui.server.workspace import Workspace
+from softmax_ui.server.disk import Disk
+from softmax_ui.server.memory import budget
+from softmax_ui.server.workspace import Resources, Workspace
 
 MAX_VISITORS = 150
 MAX_BYTES = 300_000_000  # on disk, for each visitor
+DISK_MB = 2_000  # for all of them together
 AWAY_SECONDS = 5 * 60  # then their runs are stopped and saved, and their memory is released
 KEPT_SECONDS = 7 * 24 * 3600  # then their folder is deleted
 # Many people's files must fit in one laptop, so visitors may bring only smaller ones.
@@ -32,10 +34,12 @@ LIMITS = Limits(
 class Visitors:
     """A visitor is known by a secret token, which names their folder only through a hash."""
 
-    def __init__(self, scheduler: Scheduler, folder: Path) -> None:
-        self._scheduler, self._folder = scheduler, folder
+    def __init__(self, resources: Resources, folder: Path) -> None:
+        self._resources, self._folder = resources, folder
+        self._disk = Disk(folder, budget("SOFTMAX_LAB_DISK_MB", DISK_MB), MAX_BYTES)
         self._lock = threading.Lock()
         self.workspaces: dict[str, Workspace] = {}
+        self._homes: dict[str, Path] = {}
         self._connections: Counter[str] = Counter()
         self._last_seen: dict[str, float] = {}
 
@@ -48,15 +52,11 @@ class Visitors:
                     raise LabError(
                         f"The lab is full, with {MAX_VISITORS} visitors. Try again soon."
                     )
-                self._scheduler.lower_priority()  # in a crowd, pages come before training
-                home = self._home(token)
-                self.workspaces[token] = Workspace(self._scheduler, home, LIMITS, MAX_BYTES)
+                self._resources.scheduler.lower_priority()  # in a crowd, pages come before training
+                home = self._homes[token] = self._folder / digest(token)[:32]
+                self.workspaces[token] = Workspace(self._resources, home, LIMITS, self._disk)
             self._last_seen[token] = time.time()
             return self.workspaces[token]
-
-    @property
-    def present(self) -> int:
-        return len(self._connections)
 
     def connected(self, token: str, change: int) -> None:
         """+1 when a tab connects, and −1 when it goes."""
@@ -69,19 +69,23 @@ class Visitors:
         """Release the visitors who have left, and delete the folders of those long gone."""
         with self._lock:
             self._release(AWAY_SECONDS)
-            in_use = set(map(self._home, self.workspaces))
-            for home in self._folder.glob("*"):
-                with suppress(OSError):  # one that will not go must not keep the rest
-                    if home in in_use:
-                        home.touch()
-                    elif time.time() - home.stat().st_mtime > KEPT_SECONDS:
-                        shutil.rmtree(home)
+        for home in self._folder.glob("*"):
+            with suppress(OSError):  # one that will not go must not keep the rest
+                if expired := self._retire_if_expired(home):
+                    shutil.rmtree(expired)  # outside the lock, which every request takes
+        self._disk.measure()
+
+    def _retire_if_expired(self, home: Path) -> Path | None:
+        """Renaming is quick, and a visitor who returns just then gets a new folder."""
+        with self._lock:
+            if home in self._homes.values():
+                home.touch()
+            elif home.suffix == ".expired" or time.time() - home.stat().st_mtime > KEPT_SECONDS:
+                return home.rename(home.with_suffix(".expired"))
+        return None
 
     def _release(self, away: float) -> None:
         for token, seen in list(self._last_seen.items()):
             if token not in self._connections and time.time() - seen >= away:
                 self.workspaces.pop(token).close()
-                del self._last_seen[token]
-
-    def _home(self, token: str) -> Path:
-        return self._folder / digest(token)[:32]
+                del self._last_seen[token], self._homes[token]

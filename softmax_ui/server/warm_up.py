@@ -3,6 +3,7 @@
 import gc
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
@@ -29,7 +30,8 @@ def after_first_page() -> None:
         gc.disable()  # these imports make no garbage, and searching them for it is slow
         try:
             import_module("softmax_core.training.trainer")
-            import_module("softmax_core.engines.fused.kernel").compile_for_pixels()
+            with suppress(ImportError):  # without Numba, the torch engine still works
+                import_module("softmax_core.engines.fused.kernel").compile_for_pixels()
             gc.freeze()  # or every full collection would stall the pages to walk through torch
         finally:
             gc.enable()

@@ -1,9 +1,10 @@
-"""Where a page starts: the visitor's workspace, data set and settings."""
+"""Where a page starts: the visitor's workspace, data set and settings, and the run on show."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
+from cachetools import LRUCache
 
 from softmax_core.data.builtin.mnist import FULL, SAMPLE, TITLES
 from softmax_core.data.builtin.synthetic import (
@@ -15,16 +16,23 @@ from softmax_core.data.builtin.synthetic import (
 )
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
-from softmax_core.settings import SETTINGS, Setting, TrainConfig
+from softmax_core.settings import Setting, TrainConfig
 from softmax_core.storage.uploads import is_upload
 from softmax_core.training.plan import resolve
+from softmax_core.training.run import Run
+from softmax_core.training.run_name import RunName, short_settings
 from softmax_ui.server.app_server import services
 from softmax_ui.server.guard import OWNER, SHARED_UPLOAD_MB, VISITOR_HEADER
-from softmax_ui.server.live_run import LiveRun
+from softmax_ui.server.tab import Tab
 from softmax_ui.server.workspace import Workspace
-from softmax_ui.state.url_state import UrlState
+from softmax_ui.state.run_link import SLIDERS, Query, RunSettings
+from softmax_ui.state.shown import Shown
+from softmax_ui.state.url_state import UrlState, redirect_link, write_url
 
-RUN = Setting("Model", "", "The run to look at: the latest on this data set, or a saved one.")
+DATA = Setting("Data set", "", "The samples to learn from.")
+RUN = Setting("Model", "", "The run to look at, from your saved and recent runs.")
+INSTANT = Setting("Instant", False, "Train at full speed, and again whenever a setting changes.")
+MAX_SHOWN = 8  # data sets for which a tab remembers its run
 
 
 class NotDownloaded(Exception):
@@ -33,16 +41,30 @@ class NotDownloaded(Exception):
 
 @dataclass(frozen=True)
 class PageContext:
-    """What a page works with."""
+    """What a page works with. Its methods do not call Streamlit, so a feed may use them."""
 
     workspace: Workspace
+    tab: Tab
     dataset: Dataset
-    choices: UrlState
-    config: TrainConfig  # the choices, resolved for the data set
+    choices: RunSettings
+    config: TrainConfig  # the sliders, resolved for the data set
+    shown: Shown
+    picked: UrlState
 
-    @property
-    def live(self) -> LiveRun | None:
-        return self.workspace.live.get(self.dataset.name)
+    def query(self) -> Query:
+        return self.choices.query_for(self.shown.name, self.config, self.dataset)
+
+    def show(self, run: Run, move_sliders: bool) -> None:
+        self.shown.replace(RunName.of(run), stored=run)
+        if move_sliders:
+            settings = short_settings(run.config, self.dataset)
+            self.choices.set(**{name: settings.get(name) for name in SLIDERS})
+
+    def unpick(self) -> None:
+        self.picked.reset()
+
+    def is_on_show(self) -> bool:
+        return bool(self.tab.listener) and self.choices.group in self.tab.feeds
 
 
 def _visitor() -> str:
@@ -53,6 +75,12 @@ def _visitor() -> str:
 
 def workspace() -> Workspace:
     return services().owner if _visitor() == OWNER else services().visitors.workspace(_visitor())
+
+
+def tab() -> Tab:
+    if "tab" not in st.session_state:
+        st.session_state["tab"] = Tab(_visitor())
+    return st.session_state["tab"]
 
 
 def upload_megabytes() -> int | None:
@@ -72,22 +100,38 @@ def data_titles(classify: bool) -> dict[str, str]:
     return titles
 
 
-def settings(classify: bool = True) -> UrlState:
+def settings(classify: bool = True, prefix: str = "") -> RunSettings:
     """Classification and regression each keep their own data set and settings."""
-    names = tuple(data_titles(classify))
-    data = {"data": Setting("Data set", names[0], "The samples to learn from.", choices=names)}
-    if classify:
-        choices = UrlState("settings", data | SETTINGS)
-    else:
-        choices = UrlState("regression", data | TRUTH_SETTINGS | SETTINGS)
-    if choices["data"] not in names:
+    group = "settings" if classify else "regression"
+    from_link = group not in st.session_state
+    choices = RunSettings(group, {"data": DATA} | ({} if classify else TRUTH_SETTINGS), prefix)
+    if choices["data"] and choices["data"] not in data_titles(classify):
+        earlier = list(choices.notices)
         choices.reset()
-        choices.notices.append("The data set that was in use has been deleted.")
+        gone = "The data set that was in use has been deleted."
+        unknown = "The link's data set is not here: it may be deleted, or someone else's."
+        choices.notices += [*earlier, unknown if from_link else gone]
     return choices
 
 
 def picked_run() -> UrlState:
     return UrlState("model", {"run": RUN})
+
+
+def mode() -> UrlState:
+    return UrlState("mode", {"instant": INSTANT})
+
+
+def carry_settings(prefix: str) -> None:
+    """Keep Train's part of the URL on a page that does not show it, so that a reload finds it."""
+    choices, context = settings(prefix=prefix), st.session_state.get("settings context")
+    if context and context.dataset.name == choices["data"]:
+        query = choices.query_for(
+            context.shown.name, _sliders(choices, context.dataset), context.dataset
+        )
+    else:
+        query = choices.query(choices.linked, choices.chosen)
+    write_url({prefix + name: text for name, text in query.items()})
 
 
 def use_data(name: str, classify: bool, **values: object) -> None:
@@ -110,38 +154,25 @@ def find_dataset(name: str) -> Dataset | None:
     return services().builtin.get(name)
 
 
+def dataset_if_here(run: Run) -> Dataset | None:
+    try:
+        dataset = find_dataset(run.data)
+    except LabError:
+        return None
+    return dataset if dataset and dataset.fingerprint == run.fingerprint else None
+
+
 def open_page() -> PageContext:
-    if "settings" not in st.session_state and st.query_params.get("data") in data_titles(False):
-        st.switch_page("pages/regression.py", query_params=st.query_params.to_dict())
+    if _links_to_regression():
+        redirect_link("pages/regression.py")
     choices = settings()
     if "data" not in choices.chosen:
         choices.chosen["data"] = FULL if find_dataset(FULL) else SAMPLE
     dataset = _chosen_dataset(choices, choices["data"])
     if dataset is None:
-        choices.publish()
+        choices.publish(choices.query(choices.linked, choices.chosen))
         raise NotDownloaded(choices)
     return context_for(dataset, choices)
-
-
-def open_latest_page() -> PageContext:
-    """For a page that takes either task: the one that the visitor last worked on."""
-    linked = "settings" not in st.session_state and st.query_params.get("data")
-    if not own_regression() and linked not in data_titles(False):
-        return open_page()
-    context, _ = open_regression_page()
-    work_on(context.dataset.name)
-    return context
-
-
-def work_on(name: str) -> None:
-    """Note the data set in hand, so that the other pages can follow."""
-    st.session_state["latest data"] = name
-
-
-def own_regression() -> str:
-    """The title of the data last worked on, if it is the visitor's own and predicts a number."""
-    name = st.session_state.get("latest data", "")
-    return data_titles(False).get(name, "") if is_upload(name) else ""
 
 
 def open_regression_page() -> tuple[PageContext, np.ndarray | None]:
@@ -154,6 +185,47 @@ def open_regression_page() -> tuple[PageContext, np.ndarray | None]:
     return context_for(dataset, choices), truth.parameters if truth else None
 
 
+def open_latest_page() -> PageContext:
+    """For a page that takes either task: the one that the visitor last worked on."""
+    if not st.session_state.get("regression in hand") and not _links_to_regression():
+        return open_page()
+    st.session_state["regression in hand"] = True
+    return open_regression_page()[0]
+
+
+def _links_to_regression() -> bool:
+    data = st.session_state.get("link", {}).get("data")
+    return bool(data) and data not in TITLES and data in data_titles(False)
+
+
+def work_on(name: str) -> None:
+    """Note the data set in hand, so that the other pages can follow."""
+    st.session_state["latest data"] = name
+    st.session_state["regression in hand"] = bool(own_regression())
+
+
+def own_regression() -> str:
+    """The title of the data last worked on, if it is the visitor's own and predicts a number."""
+    name = st.session_state.get("latest data", "")
+    return data_titles(False).get(name, "") if is_upload(name) else ""
+
+
+def show_run(run: Run, dataset: Dataset, move_sliders: bool = True) -> None:
+    """Make an ended run the one that this tab shows, on every page."""
+    choices, (name, *_) = settings(bool(run.classes)), dataset.name.partition("?")
+    if choices["data"] != name:
+        choices.reset(data=name)
+    if is_synthetic(name):
+        truth = Truth.from_name(dataset.name)
+        edited = {n: v for n, s in TRUTH_SETTINGS.items() if (v := getattr(truth, n)) != s.default}
+        choices.set(**dict.fromkeys(TRUTH_SETTINGS) | edited)
+    context, by_link = _context(dataset, choices), bool(choices.linked)
+    choices.linked.clear()
+    if getattr(context.shown.run, "id", None) != run.id:
+        context.show(run, move_sliders and not by_link)
+    st.session_state.update({"latest data": dataset.name, "regression in hand": not run.classes})
+
+
 def _chosen_dataset(choices: UrlState, name: str) -> Dataset | None:
     try:
         return find_dataset(name)
@@ -163,17 +235,40 @@ def _chosen_dataset(choices: UrlState, name: str) -> Dataset | None:
         st.rerun()
 
 
-def context_for(dataset: Dataset, choices: UrlState) -> PageContext:
+def context_for(dataset: Dataset, choices: RunSettings) -> PageContext:
+    """Also writes the URL."""
+    context = _context(dataset, choices)
+    if linked := dict(choices.linked):
+        choices.linked.clear()
+        stopped_at = linked.pop("stopped_at", 0)
+        try:
+            context.shown.replace(RunName(resolve(TrainConfig(**linked), dataset), stopped_at))
+        except LabError as error:
+            choices.notices.append(f"The link's run cannot be trained. {error}")
+    context.shown.refresh(context.workspace, dataset)
+    with st.container():  # always there, so that a notice does not remount the charts below it
+        choices.publish(context.query())
+    return context
+
+
+def _context(dataset: Dataset, choices: RunSettings) -> PageContext:
+    by_data = st.session_state.setdefault("shown", LRUCache(MAX_SHOWN))
+    if dataset.name not in by_data:
+        by_data[dataset.name] = Shown.at_first(workspace(), dataset)
+    config, shown = _sliders(choices, dataset), by_data[dataset.name]
+    context = PageContext(workspace(), tab(), dataset, choices, config, shown, picked_run())
+    st.session_state[f"{choices.group} context"] = context
+    return context
+
+
+def _sliders(choices: RunSettings, dataset: Dataset) -> TrainConfig:
     def resolved() -> TrainConfig:
-        chosen = {name: value for name, value in choices.chosen.items() if name in SETTINGS}
+        chosen = {name: value for name, value in choices.chosen.items() if name in SLIDERS}
         return resolve(TrainConfig(**chosen), dataset)
 
     try:
-        config = resolved()
+        return resolved()
     except LabError as error:  # each value is sound, but they cannot be had together
         choices.set(engine=None, device=None, **({} if dataset.is_images else {"features": None}))
         choices.notices.append(f"{error} That has been done for you.")
-        config = resolved()
-    with st.container():  # always there, so that a notice does not remount the charts below it
-        choices.publish()
-    return PageContext(workspace(), dataset, choices, config)
+        return resolved()

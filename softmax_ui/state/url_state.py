@@ -19,7 +19,7 @@ _serial = itertools.count()
 def widget_binding(name: str, value: Any, labels: tuple, on_change: Callable[[Any], None]) -> dict:
     """The key and callback of a widget that must show this value, and report only real changes.
 
-    A widget is replaced rather than set: a poll already on its way would set it back, and pass for
+    A widget is replaced rather than set: a rerun already on its way would set it back, and pass for
     the visitor's doing. New labels need a new widget too, as the browser answers with a label.
     """
     state, slot = st.session_state, f"{name} widget"
@@ -36,14 +36,39 @@ def widget_binding(name: str, value: Any, labels: tuple, on_change: Callable[[An
     return {"key": key, "on_change": changed}
 
 
+def follow_link(page: str) -> None:
+    """Call first on every page. Only the URL that a session starts with is read, on that page.
+
+    Later ones are our own, and may lag behind a moving slider or belong to another page.
+    """
+    state = st.session_state
+    state.setdefault("link", st.query_params.to_dict())
+    if state.setdefault("link's page", page) != page:
+        state["link"] = {}
+
+
+def redirect_link(page: str) -> None:
+    del st.session_state["link's page"]
+    st.switch_page(page)
+
+
+def write_url(values: Mapping[str, str | None]) -> None:
+    """None takes a parameter out."""
+    url = st.query_params.to_dict()
+    others = {name: text for name, text in url.items() if name not in values}
+    wanted = others | {name: text for name, text in values.items() if text is not None}
+    if wanted != url:
+        st.query_params.from_dict(wanted)
+
+
 class UrlState:
     """Values for a group of declared settings. Only what the visitor set is kept."""
 
-    def __init__(self, group: str, settings: Mapping[str, Setting]) -> None:
+    def __init__(self, group: str, settings: Mapping[str, Setting], prefix: str = "") -> None:
+        """In the link, the settings' names start with `prefix`."""
         self.group, self.settings = group, settings
-        # The URL is read only once: later ones are our own, and may lag behind a moving slider.
         if group not in st.session_state:
-            st.session_state[group], st.session_state[f"{group} notices"] = self._read_url()
+            st.session_state[group], st.session_state[f"{group} notices"] = self._read_link(prefix)
         self.chosen: dict[str, Any] = st.session_state[group]
         self.notices: list[str] = st.session_state[f"{group} notices"]
 
@@ -63,15 +88,11 @@ class UrlState:
         self.chosen.clear()
         self.set(**values)
 
-    def publish(self) -> None:
-        """Write the URL, and say what was wrong with the one that the visitor came by."""
-        url = st.query_params.to_dict()
-        others = {name: text for name, text in url.items() if name not in self.settings}
-        ours = {name: str(self.chosen[name]) for name in self.settings if name in self.chosen}
-        if others | ours != url:
-            st.query_params.from_dict(others | ours)
+    def publish(self, values: Mapping[str, str | None] | None = None) -> None:
+        """Write the URL, and show any notices, such as what was wrong with the link."""
+        write_url(values or {n: str(self[n]) if n in self.chosen else None for n in self.settings})
         if self.notices:
-            st.warning("  \n".join(map(plain, self.notices)), icon=":material/link_off:")
+            st.warning("  \n".join(map(plain, self.notices)), icon=":material/info:")
 
     def widget(
         self,
@@ -144,14 +165,14 @@ class UrlState:
         st.caption(f"of {count(pages, 'page')} · {summary}", width="content")
         return slice((page - 1) * size, page * size)
 
-    def _read_url(self) -> tuple[dict[str, Any], list[str]]:
-        chosen, notices = {}, []
+    def _read_link(self, prefix: str) -> tuple[dict[str, Any], list[str]]:
+        chosen, notices, link = {}, [], st.session_state.get("link", {})
         for name, setting in self.settings.items():
             try:
-                if name in st.query_params:
-                    chosen[name] = setting.parse(st.query_params[name])
+                if prefix + name in link:
+                    chosen[name] = setting.parse(link.pop(prefix + name))
             except LabError as error:
-                notices.append(f"The link's {name} was ignored, and the default is used. {error}")
+                notices.append(f"Part of the link was ignored, and the default is used. {error}")
         return chosen, notices
 
 

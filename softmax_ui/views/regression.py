@@ -14,15 +14,19 @@ from softmax_core.analysis.regression import LossSurface, along_feature
 from softmax_core.data.dataset import Dataset
 from softmax_core.formatting import digits
 from softmax_core.progress import Progress, Work
+from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
 from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE, PALETTE
-from softmax_ui.charts.curves import epoch_span, zoom_key
+from softmax_ui.charts.curves import epoch_span, learning_curves, zoom_key
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line, thinned
+from softmax_ui.server.tab import Parts
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import widget_binding
 from softmax_ui.text import chart_text, number
 from softmax_ui.widgets import coefficients, progress
+from softmax_ui.widgets.live_panel import Moment
+from softmax_ui.widgets.markup import note, tag
 
 SHOWN_SAMPLES = 60  # few enough to see each residual
 MAX_LINES = 6
@@ -36,6 +40,7 @@ class Reference:
     dataset: Dataset
     surface: LossSurface
     truth: np.ndarray | None  # the parameters that made the data, if it is synthetic
+    shares: tuple[float, float] = (1.0, 0.0)  # of the data, for training and for validation
 
     @cached_property
     def names(self) -> list[str]:
@@ -63,18 +68,32 @@ class Reference:
         return np.array([snapshot.parameters for snapshot in thinned(run.snapshots, MAX_MOMENTS)])
 
 
-def reference_for(
-    context: PageContext, truth: np.ndarray | None, run: Run | None = None
-) -> Reference:
-    """On the samples that the run was trained on, which the controls may since have changed."""
-    config, dataset = run.config if run else context.config, context.dataset
-    key = ("loss surface", dataset.name, config.train_fraction, config.validation_fraction)
+def reference_for(context: PageContext, truth: np.ndarray | None, config: TrainConfig) -> Reference:
+    """On the samples that a run with these settings trains on."""
+    dataset, shares = context.dataset, (config.train_fraction, config.validation_fraction)
+    key = ("loss surface", dataset.name, shares)
 
     def work() -> Work[LossSurface]:
         yield Progress("Solving least squares", 0.5)
         return LossSurface.of(dataset.train, choose_rows(config, dataset.train.targets)[0])
 
-    return Reference(dataset, progress.result_of(context.workspace, key, work), truth)
+    return Reference(dataset, progress.result_of(context.workspace, key, work), truth, shares)
+
+
+def draw(refs: list[Reference], epochs: int, i: int, j: int, moment: Moment) -> Parts:
+    run = moment.run
+    shares = run and (run.config.train_fraction, run.config.validation_fraction)
+    ref = next((each for each in refs if each.shares == shares), refs[0])
+    loss = learning_curves("loss", run, moment.ghosts, epochs, ref.surface.min_loss)
+    why, table = run and explanation(run, ref), comparison(ref, run) + note(footnote(ref))
+    if run and run.status != "running":
+        table += tag("button.sl-button", tag("p", "Predict new rows with this model"), value=run.id)
+    return {
+        "explanation": tag("div.sl-alert.info", why) if why else Markup(),
+        "curves": [loss, parameter_chart(ref, run, epochs)],
+        "maps": [fit_chart(ref, moment.then, i), contour_chart(ref, moment.then, i, j)],
+        "comparison": table,
+    }
 
 
 def method(context: PageContext) -> None:
@@ -101,16 +120,16 @@ def rate_limit(context: PageContext, ref: Reference) -> None:
 
 
 def explanation(run: Run, ref: Reference) -> str:
-    """Why the run blew up, or ended far from the exact fit. Markdown, or nothing."""
+    """Why the run blew up, or ended far from the exact fit. Or nothing."""
     config, limit = run.config, ref.surface.critical_lr(run.config)
     full_batch = config.batch_size == run.n_train
     if limit and config.lr > limit:
         eigenvalue = ref.surface.top_eigenvalue(config.weight_decay)
         return (
             f"A learning rate of {config.lr:g} is past the limit. The loss is a bowl whose "
-            rf"steepest curvature (the Hessian's top eigenvalue) is $\lambda = {eigenvalue:.3g}$. "
-            rf"With momentum $m = {config.momentum:g}$, any rate above "
-            rf"$2(1 + m) / \lambda = {limit:.3g}$ jumps across the bowl and lands higher up the "
+            f"steepest curvature (the Hessian's top eigenvalue) is λ = {eigenvalue:.3g}. "
+            f"With momentum m = {config.momentum:g}, any rate above "
+            f"2(1 + m) / λ = {limit:.3g} jumps across the bowl and lands higher up the "
             "other side, further out with every step."
         )
     if limit and run.unstable and not full_batch:
@@ -131,7 +150,7 @@ def explanation(run: Run, ref: Reference) -> str:
     remedy = "a lower learning rate" + " or a larger batch" * (not full_batch)
     advice = {
         "weight decay": "Weight decay pulls the weights toward zero, as it is meant to.",
-        "too few steps": "It has not had enough steps: train for longer, or use the exact optimizer.",
+        "too few steps": "It has not had enough steps: train longer, or use the exact optimizer.",
         "steps too large": f"Its steps keep jumping round the minimum: try {remedy}.",
         "unknown": "Try more epochs or another learning rate, or use the exact optimizer.",
     }

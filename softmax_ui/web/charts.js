@@ -40,6 +40,10 @@ function draw(Plotly, plot, figure, look) {
   Plotly.react(plot, data, { ...layout, ...look }, configFor(Plotly));
   if (plot.drawings > 1) return;
   plot.on("plotly_doubleclick", () => setTimeout(resetZoom, 0, plot));
+  // On a live chart, the feed is told which epoch is pointed at.
+  const point = (epoch) => plot.dataset.feed && window.softmaxLive.send(plot.dataset.feed, `point ${epoch}`);
+  plot.on("plotly_hover", ({ points }) => plot.layout.hovermode === "x unified" && point(points[0].x));
+  plot.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point("");
   plot.on("plotly_relayout", (change) => {
     for (const axis of AXES) {
       if (!Object.keys(change).some((key) => key.startsWith(`${axis}.range`))) continue;
@@ -52,7 +56,7 @@ function draw(Plotly, plot, figure, look) {
 function drawNext(Plotly, row) {
   const style = getComputedStyle(row);
   const font = { color: style.getPropertyValue("--st-text-color"), family: style.fontFamily };
-  const hoverlabel = { bgcolor: style.getPropertyValue("--st-background-color"), font };
+  const hoverlabel = { bgcolor: style.getPropertyValue("--st-background-color"), font, namelength: -1 };
   const modebar = { bgcolor: "transparent", color: "gray", activecolor: font.color };
   row.frame = null;
   for (let turn = 0; turn < row.figures.length; turn++) {
@@ -68,6 +72,7 @@ function drawNext(Plotly, row) {
     return;
   }
   row.next = 0;
+  row.waiting.splice(0).forEach((resolve) => resolve());
 }
 
 export default function ({ parentElement, data }) {
@@ -75,23 +80,32 @@ export default function ({ parentElement, data }) {
   if (!row) {
     row = parentElement.appendChild(document.createElement("div"));
     row.className = "sl-charts";
-    row.next = 0;
+    Object.assign(row, { next: 0, waiting: [], figures: [] });
+    // Resolves once every figure is drawn.
     row.redraw = async () => {
       const Plotly = await loadPlotly(data.plotly);
-      if (!row.frame) drawNext(Plotly, row);
+      await new Promise((resolve) => {
+        row.waiting.push(resolve);
+        if (!row.frame) drawNext(Plotly, row);
+      });
     };
     // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
     row.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true });
     new ResizeObserver(row.redraw).observe(row);
   }
-  while (row.children.length > data.figures.length) row.lastChild.remove();
-  while (row.children.length < data.figures.length) row.append(document.createElement("div"));
-  data.figures.forEach((figure, index) => {
-    row.children[index].role = "figure";
-    row.children[index].ariaLabel = figure.layout.meta;
-    row.children[index].style.height = `${data.height}px`;
-  });
-  row.figures = data.figures;
-  row.redraw();
+  row.show = (figures) => {
+    while (row.children.length > figures.length) row.lastChild.remove();
+    while (row.children.length < figures.length) row.append(document.createElement("div"));
+    figures.forEach((figure, index) => {
+      Object.assign(row.children[index], { role: "figure", ariaLabel: figure.layout.meta });
+      row.children[index].style.height = `${data.height}px`;
+      row.children[index].dataset.feed = data.part ?? "";
+    });
+    row.figures = figures;
+    return row.redraw();
+  };
+  row.style.minHeight = `${data.height}px`;
+  row.dataset.part = data.part ?? ""; // by which live.js finds it
+  row.show(data.figures ?? window.softmaxParts?.[data.part] ?? []);
   // No clean-up function: Streamlit would also call it when one update overtakes another.
 }

@@ -23,13 +23,19 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const root =
     parentElement.querySelector(".sl-view") ??
     parentElement.appendChild(Object.assign(document.createElement("div"), { className: "sl-view" }));
-  if (root.shown !== data.html) {
-    root.shown = data.html;
-    const template = Object.assign(document.createElement("template"), { innerHTML: data.html });
-    morph(root, template.content);
-  }
+  root.show = (html) => {
+    if (root.shown === html) return;
+    root.shown = html;
+    morph(root, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+  };
+  root.dataset.part = data.part ?? ""; // by which live.js finds it
+  root.show(data.html ?? window.softmaxParts?.[data.part] ?? "");
   root.onclick = (event) => {
     const button = event.target.closest("button");
-    if (button) setTriggerValue("event", button.value);
+    // The second click of a pair must not hit what has taken the button's place, as Reset does Stop's.
+    if (!button || (event.detail > 1 && data.commands && button.value !== root.clicked)) return;
+    root.clicked = button.value;
+    if (data.commands) window.softmaxLive.send(data.part, button.value);
+    else setTriggerValue("event", button.value);
   };
 }

@@ -19,7 +19,13 @@ def asset(name: str) -> str:
     return (WEB / name).read_text(encoding="utf-8")
 
 
-def mount(name: str, key: str, data: Any, on_event: Callable[[Any], None] | None = None) -> None:
+def mount(
+    name: str,
+    key: str,
+    data: Any,
+    on_event: Callable[[Any], None] | None = None,
+    width: Any = "stretch",
+) -> None:
     """Show web/<name>.js. What it sends goes to `on_event`, before the page is run again."""
 
     def deliver() -> None:
@@ -28,7 +34,7 @@ def mount(name: str, key: str, data: Any, on_event: Callable[[Any], None] | None
             on_event(event)
 
     component = st.components.v2.component(name, js=asset(f"{name}.js"), isolate_styles=False)
-    component(key=key, data=data, on_event_change=deliver)
+    component(key=key, data=data, on_event_change=deliver, width=width)
 
 
 def charts(key: str, *figures: Figure, height: int = 320) -> None:
@@ -39,3 +45,16 @@ def charts(key: str, *figures: Figure, height: int = 320) -> None:
 def view(key: str, markup: Markup, on_click: Callable[[str], None] | None = None) -> None:
     """HTML made in Python. A click on a button sends that button's value."""
     mount("view", key, {"html": str(markup)}, on_click)
+
+
+def live_charts(feed: str, key: str, height: int) -> None:
+    """The same as `charts`, for figures that a feed pushes."""
+    mount("charts", key, {"plotly": plotly_url(), "part": f"{feed}/{key}", "height": height})
+
+
+def live_view(
+    feed: str, key: str, on_click: Callable[[str], None] | None = None, width: Any = "stretch"
+) -> None:
+    """The same as `view`. Without `on_click`, a button's value goes to the feed as a command."""
+    data = {"part": f"{feed}/{key}", "commands": on_click is None}
+    mount("view", key, data, on_click, width)

@@ -13,13 +13,13 @@ from softmax_core.messages import count
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.storage.uploads import is_upload
 from softmax_core.training.plan import resolve
+from softmax_core.training.run_name import MAIN
 from softmax_ui.state import session
+from softmax_ui.state.run_link import SLIDERS
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import widget_binding
 from softmax_ui.text import baseline_text, plain
 from softmax_ui.widgets import downloads, save_export
-
-MAIN = ("lr", "epochs", "batch_size")
 
 
 def data_picker(context: PageContext) -> None:
@@ -31,7 +31,8 @@ def data_picker(context: PageContext) -> None:
         kept = {name: value for name, value in choices.chosen.items() if alike and name != "data"}
         session.use_data(choices["data"], classify, **kept)
 
-    choices.control("data", then=switch, format_func=session.data_titles(classify).get)
+    titles = session.data_titles(classify)
+    choices.widget(st.selectbox, "data", then=switch, options=titles, format_func=titles.get)
     sizes = f"{len(dataset.train):,} training and {len(dataset.test):,} test"
     guessing = baseline(dataset) if is_upload(dataset.name) else None
     noun = "images" if dataset.is_images else "rows"
@@ -93,7 +94,7 @@ def advanced(context: PageContext) -> None:
     with expander:
         if context.dataset.is_images and not context.dataset.has_photos:
             features(context)
-        for name in [name for name in SETTINGS if name not in (*MAIN, "features")]:
+        for name in [name for name in SLIDERS if name not in (*MAIN, "features")]:
             # "auto" must stay on show, not the engine that it came to.
             value = context.choices[name] if name == "engine" else getattr(context.config, name)
             context.choices.control(name, value, disabled=name in context.config.ignored)

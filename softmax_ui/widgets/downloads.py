@@ -39,4 +39,4 @@ def sample_notice(choices: UrlState) -> None:
             st.button("Try again", on_click=builtin.retry, args=(FULL,))
     else:
         st.caption("This is the sample. The full set is on its way.")
-        progress.bar(builtin.downloads[FULL], every=1)
+        progress.bar(builtin.downloads[FULL], name="download")

@@ -5,10 +5,16 @@ from streamlit.navigation.page import StreamlitPage
 
 from softmax_core.errors import LabError
 from softmax_ui.server import warm_up
+from softmax_ui.server.app_server import live_url
+from softmax_ui.state import session
 from softmax_ui.state.session import NotDownloaded
+from softmax_ui.state.url_state import follow_link
 from softmax_ui.text import plain
 from softmax_ui.widgets import downloads
 from softmax_ui.widgets.browser import WEB, asset, mount
+
+# Pages that keep Train's settings in their URL, under a prefix if they have settings of their own.
+CARRY_SETTINGS = {"compare": "", "data": "", "softmax": "train.", "regression": "train."}
 
 
 def show(page: StreamlitPage) -> None:
@@ -17,11 +23,24 @@ def show(page: StreamlitPage) -> None:
     st.logo(str(WEB / "logo.svg"))
     st.html(f"<style>{asset('style.css')}</style>")
     mount("history", "history", None)
+    follow_link(page.url_path)
     try:
-        page.run()
+        _run(page)
     except NotDownloaded as missing:
         downloads.download_page(*missing.args)
     except LabError as error:
         st.error(plain(str(error)))
     finally:
         warm_up.after_first_page()
+
+
+def _run(page: StreamlitPage) -> None:
+    tab = session.tab()
+    mount("live", "live", {"url": f"{live_url()}?tab={tab.token}"})
+    try:
+        session.mode().publish()
+        if page.url_path in CARRY_SETTINGS:
+            session.carry_settings(CARRY_SETTINGS[page.url_path])
+        page.run()
+    finally:
+        tab.end_rerun()

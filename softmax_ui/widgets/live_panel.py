@@ -1,80 +1,99 @@
-"""The part of a page that moves while a model trains."""
+"""The part of a page that moves while a model trains. Its feed is pushed, so it needs no reruns."""
 
+import time
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import streamlit as st
-from markupsafe import Markup
 
 from softmax_core.training.run import Run
-from softmax_ui.server.live_run import LiveRun
+from softmax_ui.server.live_run import State
+from softmax_ui.server.tab import QUERY, RERUN, Feed, Parts
+from softmax_ui.state import session
+from softmax_ui.state.run_controls import RunControls
 from softmax_ui.state.session import PageContext
-from softmax_ui.text import number, plain, recipe
-from softmax_ui.widgets import browser, markup, progress, save_export
-from softmax_ui.widgets.markup import tag
-from softmax_ui.widgets.run_controls import RunControls
-
-POLL_SECONDS = 0.1
+from softmax_ui.state.url_state import write_url
+from softmax_ui.widgets import browser, run_status, save_export
 
 
-def show(context: PageContext, draw: Callable[[Run | None, Run | None], None]) -> None:
-    """The buttons, the run's status, then `draw(run, previous run)` for as long as it moves."""
-    button_row = st.container(horizontal=True, vertical_alignment="center")
-    run_controls = RunControls(context)
-    busy, live = run_controls.busy, run_controls.live
+class Moment(NamedTuple):
+    """What a page's figures are drawn from."""
 
-    def panel() -> None:
-        if live and busy:
-            live.await_end(within=POLL_SECONDS)
-        run = live.result if live else None
-        browser.view("status", _status(context, live, run))
-        with st.container():
-            if live and live.error:
-                st.error(plain(live.error))
-            elif run and run.warning:
-                st.warning(run.warning, icon=":material/warning:")
-            if run and run.status != "running" and context.workspace.save_error(run.id):
-                save_export.save_trouble(context.workspace, run.id)
-        draw(run, live.previous if live else None)
+    run: Run | None
+    ghosts: list[Run]
+    epoch: float | None  # where on a curve the visitor is pointing, if anywhere
 
-    preparing = bool(live and live.preparing)
-
-    def out_of_date(patience: float = 0) -> bool:
-        if live and patience:
-            live.await_news(patience)
-        return not (live and live.busy and live is context.live and live.preparing == preparing)
-
-    if preparing:
-        progress.poll_seldom(panel, busy, out_of_date)
-    else:
-        progress.poll(panel, busy, out_of_date, POLL_SECONDS)
-    with button_row:  # last, as the browser draws things in the order that they come
-        run_controls.buttons()
+    @property
+    def then(self) -> Run | None:
+        """The run with its weights as they were at the snapshot nearest to that epoch."""
+        if self.run is None or (epoch := self.epoch) is None:
+            return self.run
+        gaps = [abs(snapshot.epoch - epoch) for snapshot in self.run.snapshots]
+        return replace(self.run, snapshots=self.run.snapshots[: gaps.index(min(gaps)) + 1])
 
 
-def _status(context: PageContext, live: LiveRun | None, run: Run | None) -> Markup:
-    fraction, detail = 0.0, recipe(live.config if live else context.config)
-    detail = detail[0].upper() + detail[1:]
-    if live and run:
-        state = ("paused" if live.paused else "training") if run.status == "running" else run.status
-        fraction = run.steps / run.total_steps
-        epoch = f"{fraction * run.config.epochs:.1f}".removesuffix(".0")
-        where = f"epoch {epoch} of {run.config.epochs} · step {run.steps:,}"
-        headline = tag("b", state.title()) + f" · {where} · {run.seconds:.2f} s of compute"
-        if live.config != context.config:
-            detail += ". Press Train for the new settings."
-    elif live and not live.done:
-        headline, fraction = tag("b", f"{live.progress.task}…"), live.progress.fraction
-    else:
-        headline = tag("b", "Ready") + " · press Train to start"
-    progress = tag("div.sl-progress", headline, markup.bar(fraction), markup.note(detail))
+class LivePanel:
+    """The buttons and the status. `charts` and `view` place the parts that `draw` returns.
 
-    scores, values = run.scores if run else {}, {}
-    for metric in ("loss", "accuracy") if context.dataset.classes else ("loss",):
-        for split in ("train", "test"):
-            value = scores.get(f"{split}_{metric}")
-            text = "–" if value is None else number(value) if metric == "loss" else f"{value:.1%}"
-            values[f"{split.title()} {metric}"] = text
-    if not context.dataset.classes and len(context.dataset.test):
-        for name, metric in [("Test RMSE", "rmse"), ("Test R²", "r2")]:
-            values[name] = number(run.test[metric]) if run and run.test else "–"
-    return tag("div.sl-status", progress, markup.figures(values))
+    `draw` runs outside the script, and may not call Streamlit.
+    """
+
+    def __init__(self, context: PageContext, draw: Callable[[Moment], Parts]) -> None:
+        self._context, self._draw, self._name = context, draw, context.choices.group
+        self._controls = RunControls(context, session.mode()["instant"])
+        self._epoch: float | None = None
+        self._rerun_token = 0.0
+        self._has_figures = self._name in context.tab.feeds
+        self._controls.on_page_run()
+        if live := context.shown.live:
+            live.watch(context.tab)
+        write_url(context.query())
+        context.tab.set_feed(self._name, Feed(self._parts, self._on_command))
+
+        with st.container(horizontal=True, vertical_alignment="center", key="run-controls"):
+            self.view("buttons", width="content")
+            session.mode().control("instant")
+            if context.dataset.preparation:  # the lesson's toy points are not worth keeping
+                st.space("stretch")
+                self.view("keep", width="content")
+                save_export.export_menu(context.shown.ended_run, context.dataset)
+        self.view("status")
+
+    def charts(self, key: str, height: int) -> None:
+        browser.live_charts(self._name, key, height)
+
+    def view(
+        self, key: str, on_click: Callable[[str], None] | None = None, width: str = "stretch"
+    ) -> None:
+        browser.live_view(self._name, key, on_click, width)
+
+    def _parts(self) -> Parts:
+        context, shown = self._context, self._context.shown
+        ghosts, live = shown.ghosts(context.dataset), shown.live
+        parts = {
+            "buttons": run_status.buttons(self._controls),
+            "keep": run_status.keep(self._controls),
+            "status": run_status.status(self._controls),
+            QUERY: context.query(),
+        }
+        # Drawing empty charts for the moment before the first steps would only delay those.
+        starting = live and shown.state is State.PREPARING and not live.progress.fraction
+        if not (starting and self._has_figures):
+            parts["ghosts"] = run_status.ghosts(ghosts, shown.name or context.config)
+            parts |= self._draw(Moment(shown.run, ghosts, self._epoch))
+            self._has_figures = True
+        return parts | ({RERUN: self._rerun_token} if self._rerun_token else {})
+
+    def _on_command(self, command: str) -> None:
+        verb, _, value = command.partition(" ")
+        sliders = dict(self._context.choices.chosen)
+        if verb == "point":
+            self._epoch = float(value) if value.replace(".", "", 1).isdecimal() else None
+        elif verb == "ghost":
+            for run in (run for run in self._context.shown.before if run.id == value):
+                self._controls.bring_back(run)
+        elif action := self._controls.commands().get(verb):
+            action()
+        if self._context.choices.chosen != sliders:
+            self._rerun_token = time.monotonic()

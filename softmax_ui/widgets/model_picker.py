@@ -3,19 +3,25 @@
 from dataclasses import dataclass
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from softmax_core.analysis.predictions import Predictions, outputs_on_test
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.errors import LabError
 from softmax_core.progress import Work
+from softmax_core.settings import SETTINGS
 from softmax_core.storage.runs import Entry
+from softmax_core.training.cost import is_slow
+from softmax_core.training.describe import describe
 from softmax_core.training.run import Run
+from softmax_core.training.run_name import RunName
 from softmax_ui.server.app_server import services
+from softmax_ui.server.live_run import State
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
-from softmax_ui.state.session import PageContext
-from softmax_ui.state.url_state import UrlState
-from softmax_ui.text import plain, recipe
+from softmax_ui.state.session import PageContext, dataset_if_here
+from softmax_ui.state.url_state import write_url
+from softmax_ui.text import plain
 from softmax_ui.widgets import downloads, progress, save_export
 
 MAX_LISTED = 100  # older runs are opened from the Compare page, which can search
@@ -31,100 +37,116 @@ class EvaluatedRun:
     predictions: Predictions
 
 
-def pick_run(context: PageContext, title: str, classifiers_only: bool = True) -> Run:
-    """The page's heading with the model picker. If there is no model yet, one is trained now."""
-    workspace, picked = context.workspace, session.picked_run()
-    run = workspace.find_run(picked["run"]) if picked["run"] else None
-    if picked["run"] and (run is None or (classifiers_only and not run.classes)):
-        gone = "That run has been deleted, or is someone else's."
-        picked.reset()
-        numeric = "That run predicts a number, and this page is for classes."
-        picked.notices.append(f"{numeric if run else gone} Here is the latest model instead.")
-        run = None
+def pick_run(_: object, title: str, classifiers_only: bool = True) -> Run:
+    """The page's heading with the model picker. If the run is not here, it is trained now."""
+    picked = _picked_run(classifiers_only)
+    context = session.open_page() if classifiers_only else session.open_latest_page()
+    workspace, shown = context.workspace, context.shown
+    if picked and picked is not shown.run:  # its data is not here, so no settings can name it
+        write_url(context.choices.query({}, {}))
 
-    heading = st.container(horizontal=True, vertical_alignment="center")
+    heading = st.container(horizontal=True, vertical_alignment="center", key="heading")
     heading.title(title, anchor=False, width="content")
     heading.space("stretch")
-    with heading:
-        _picker(workspace, picked, run, classifiers_only)
     with st.container():
-        picked.publish()
-        remark = ""
-        if run is None:
-            run, remark = _latest(context)
-        if run.status == "stopped":
-            remark += f" It was stopped at epoch {run.scores['epoch']:.1f}."
-        data = f"{run.title} → {run.encoder.target}" if run.encoder else run.title
+        context.picked.publish()
+        run, remark = (picked, "") if picked else _shown_run(context, heading)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(plain(f"{data}: {recipe(run.config)}. {remark}"), width="content")
+            st.caption(plain(f"{run.title}: {describe(run)}. {remark}"), width="content")
             if run.data == context.dataset.name:
                 downloads.sample_notice(context.choices)
-        if classifiers_only and not picked["run"] and (title := session.own_regression()):
+        if classifiers_only and not picked and (title := session.own_regression()):
             label = f"{title} is a number, so its results are on the Linear regression page"
             st.page_link("pages/regression.py", label=plain(label), icon=":material/arrow_forward:")
         if run.warning:
-            st.warning(run.warning, icon=":material/warning:")
+            st.warning(plain(run.warning), icon=":material/warning:")
         save_export.save_trouble(workspace, run.id)
-    if run.status != "running":
-        with heading:
+    with heading:
+        _picker(context, run, classifiers_only)
+        if run.status != "running":
             save_export.keep_button(workspace, run)
             save_export.export_menu(run, dataset_if_here(run))
     return run
 
 
-def _picker(
-    workspace: Workspace, picked: UrlState, run: Run | None, classifiers_only: bool
-) -> None:
-    entries = workspace.runs.entries(limit=MAX_LISTED)
+def _picked_run(classifiers_only: bool) -> Run | None:
+    """One asked for by its id. If that is unknown here, a link's settings still name the run."""
+    picked = session.picked_run()
+    if not picked["run"]:
+        return None
+    run = session.workspace().runs.find(picked["run"])
+    if run and (run.classes or not classifiers_only):
+        if dataset := dataset_if_here(run):
+            session.show_run(run, dataset)
+        return run
+    picked.reset()
     if run:
-        entries.append(workspace.runs.entry(run.id) or Entry.of(run))
-    labels = {"": "Latest run"}
+        picked.notices.append("That run predicts a number, and this page is for classes.")
+    elif not st.session_state["link"].keys() & SETTINGS.keys():
+        picked.notices.append("That run has been deleted, or is someone else's.")
+    return None
+
+
+def _picker(context: PageContext, run: Run | None, classifiers_only: bool) -> None:
+    history = context.workspace.runs
+    entries, selected = history.entries(limit=MAX_LISTED), ""
+    labels = {"": "The run in progress"}
+    if run and run.status != "running":
+        entries.append(history.entry(run.id) or Entry.of(run))
+        labels, selected = {}, run.id
     for entry in entries:
         if entry.classes or not classifiers_only:
-            labels[entry.id] = f"{entry.name} · {entry.title} · {entry.id[:4]}"
+            label = f"{entry.name} · {entry.title}"
+            twins = sum(each.startswith(label) for id, each in labels.items() if id != entry.id)
+            labels.setdefault(entry.id, f"{label} ({twins + 1})" if twins else label)
     options: dict = {"format_func": labels.get, "label_visibility": "collapsed", "width": 340}
-    picked.widget(st.selectbox, "run", options=labels, **options)
+    context.picked.widget(st.selectbox, "run", selected, options=labels, **options)
 
 
-def _latest(context: PageContext) -> tuple[Run, str]:
-    workspace, live = context.workspace, context.live
-    if live and live.result:
-        usable = live.result.status != "running" or st.session_state.get("for you") is not live
-    else:
-        usable = False
-        if not (live and live.active):
-            saved = workspace.runs.entries(limit=1, data=context.dataset.name)
-            if run := saved and workspace.find_run(saved[0].id):
-                return run, "This is the latest saved run."
-            if live:  # it failed or was cancelled, and starting it again unasked would loop
-                st.error(plain(live.error)) if live.error else st.info("Training was cancelled.")
-                page = "pages/train.py" if context.dataset.classes else "pages/regression.py"
-                st.page_link(page, label="Choose settings and train again")
-                st.stop()
-            live = st.session_state["for you"] = workspace.train(context.dataset, context.config)
-            usable = live.wait(0.8) and live.result is not None
+def _shown_run(context: PageContext, heading: DeltaGenerator) -> tuple[Run, str]:
+    """The run that the link or the Train page names, or else the latest. Stops if it must wait."""
+    workspace, shown, dataset = context.workspace, context.shown, context.dataset
+    if not shown.name and (latest := workspace.runs.latest(dataset, 1)):
+        context.show(latest[0], move_sliders=not context.choices.chosen.keys() & SETTINGS.keys())
+        st.rerun()  # with the sliders where that has put them
+    if not shown.state:
+        _train_or_ask(context, shown.name or RunName(context.config))
+    write_url(context.query())
+    live, run = shown.live, shown.run
+    for_you = live is not None and st.session_state.get("for you") is live
+    if run and shown.state is State.ENDED:
+        return run, "It was trained for you just now." if for_you else ""
     assert live
-    run = live.result
-    if not (usable and run):
-        st.info("There is no model yet, so one is being trained for you.")
-        progress.blocking_bar(live)
+    if shown.state is State.FAILED:  # starting it again unasked would loop
+        st.error(plain(live.error)) if live.error else st.info("Training was cancelled.")
+        st.button("Try again", on_click=shown.replace, args=(shown.name,))
+    else:
+        if run and not for_you:
+            if shown.state is not State.PAUSED:
+                progress.bar(live, name="training")
+            return run, f"This is the model so far, at epoch {run.scores['epoch']:.1f}."
+        st.info(f"This model is being trained for you: {describe(live.name.config)}.")
+        progress.bar(live, name="training")
         st.button("Cancel", on_click=live.stop)
-        st.stop()
-    if run.status == "running":
-        if live.busy or live.done:
-            progress.bar(live)
-        return run, f"This is the model so far, at epoch {run.scores['epoch']:.1f}."
-    if st.session_state.get("for you") is live:
-        return run, "There was no model yet, so this one was trained for you."
-    return run, ""
+    with heading:
+        _picker(context, None, bool(dataset.classes))
+    return st.stop()
 
 
-def dataset_if_here(run: Run) -> Dataset | None:
-    try:
-        dataset = session.find_dataset(run.data)
-    except LabError:
-        return None
-    return dataset if dataset and dataset.fingerprint == run.fingerprint else None
+def _train_or_ask(context: PageContext, name: RunName) -> None:
+    if is_slow(context.dataset, name):
+        question = st.empty()
+        with question.container():
+            st.info(
+                f"This run has not been trained here, and takes a while: {describe(name.config)}."
+            )
+            if not st.button("Train it", type="primary"):
+                st.page_link("pages/train.py", label="Or choose other settings")
+                st.stop()
+        question.empty()
+    live = st.session_state["for you"] = context.workspace.train(context.dataset, name)
+    context.shown.replace(name, live)
+    live.wait(0.8)  # most runs are that quick, and then the page need not be drawn twice
 
 
 def evaluate(workspace: Workspace, run: Run) -> EvaluatedRun:
@@ -148,8 +170,7 @@ def evaluate(workspace: Workspace, run: Run) -> EvaluatedRun:
 
 
 def require_evaluated_run(title: str) -> EvaluatedRun:
-    context = session.open_page()
-    return evaluate(context.workspace, pick_run(context, title))
+    return evaluate(session.workspace(), pick_run(None, title))
 
 
 def require_test_set(evaluated: EvaluatedRun) -> None:

@@ -14,12 +14,17 @@ def status(page):
     return page.locator(".sl-status")
 
 
+def figure(page, name):
+    """One of the headline figures, as it is written."""
+    return page.locator(".sl-figures > div", has_text=name).locator("b")
+
+
 def step_count(page):
     return int(re.search(r"step ([\d,]+)", status(page).inner_text())[1].replace(",", ""))
 
 
 def saved_badge(page):
-    return page.locator(".stMarkdownBadge", has_text=re.compile(r"\bSaved"))
+    return page.locator(".stMarkdownBadge, .sl-badge", has_text=re.compile(r"\bSaved"))
 
 
 def train_and_save(page):

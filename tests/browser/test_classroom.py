@@ -34,7 +34,7 @@ def test_the_owners_runs_are_not_listed_and_do_not_open(app, visit, store, sampl
     expect(page).not_to_have_url(re.compile(run.id))
     page.goto(f"{app.url}/gallery?{SAMPLE}&run={run.id}")
     expect(page.get_by_text("or is someone else's")).to_be_visible()
-    expect(page.get_by_text("this one was trained for you")).to_be_visible()
+    expect(page.get_by_text("It was trained for you")).to_be_visible()
 
 
 def test_a_run_in_progress_is_its_visitors_alone_and_survives_a_reload(app, visit):
@@ -60,7 +60,7 @@ def test_uploads_and_saved_runs_are_private_even_with_a_copied_link(app, visit, 
     expect(ada.locator(".sl-grid.rows")).to_contain_text("hours")
 
     ben = visit(ada.url)
-    expect(ben.get_by_text("or is someone else's")).to_be_visible()
+    expect(ben.get_by_text("someone else's")).to_be_visible()
     expect(ben.locator(".sl-tile img")).to_have_count(48)
     for title, content in [("Compare", "Fashion-MNIST"), ("Your data", "pets.zip")]:
         open_page(ben, title)

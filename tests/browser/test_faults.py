@@ -50,8 +50,10 @@ def test_a_run_outlasts_a_dropped_connection(app, visit, store):
     page = visit(f"{app.url}/?{SAMPLE}&{ENDLESS}&seed=11")
     page.evaluate(NOTE_SOCKETS)
     start_training(page)
+    page.get_by_role("slider", name="Epochs").press("ArrowLeft")  # Streamlit's socket sends too
+    page.wait_for_function("sockets.size === 2")
     page.evaluate("sockets.forEach(socket => socket.close())")
-    page.wait_for_function("sockets.size > 1")
+    page.wait_for_function("sockets.size === 4")
     expect_progress(page)
     expect_progress(page)
     stop(page)
@@ -76,6 +78,7 @@ def test_double_clicks_start_and_save_one_run(app, visit, store):
     expect_progress(page)
     button(page, "Stop").dblclick()
     expect(saved_badge(page)).to_be_visible()
+    expect(status(page)).to_contain_text("Stopped")
     assert store.count() == before + 1
 
 

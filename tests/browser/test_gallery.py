@@ -17,7 +17,7 @@ def answers(fashion):
 
 def test_a_cold_link_trains_the_default_and_says_so(app, visit):
     page = visit(app.url + "/gallery")
-    expect(page.get_by_text("this one was trained for you")).to_be_visible()
+    expect(page.get_by_text("It was trained for you")).to_be_visible()
     expect(page.locator(".sl-tile")).to_have_count(48)
     expect(page.get_by_test_id("stTopNavLink").first).to_contain_text("Train")
     button(page, "Next").click()

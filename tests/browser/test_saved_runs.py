@@ -25,21 +25,21 @@ from tests.browser.truth import probabilities
 def test_a_trained_run_survives_a_reload_and_a_restart(serve, visit, sample, tmp_path):
     accuracy = f"{train(sample, TrainConfig(epochs=3)).test['accuracy']:.1%}"
     with serve(tmp_path) as app:
-        page = visit(f"{app.url}/?{SAMPLE}&epochs=3")
+        page = visit(f"{app.url}/?{SAMPLE}&next_epochs=3")
         train_and_save(page)
         open_page(page, "Compare")
         page.reload()
-        expect(run_row(page, "epochs 3")).to_contain_text(accuracy)
+        expect(run_row(page, "3 epochs")).to_contain_text(accuracy)
     with serve(tmp_path) as app:
         page = visit(f"{app.url}/gallery?{SAMPLE}")
-        expect(page.get_by_text("This is the latest saved run")).to_be_visible()
+        expect(page).to_have_url(re.compile("epochs=3"))
         expect(page.get_by_role("heading", name="Confusion matrix")).to_contain_text(accuracy)
 
 
-def test_an_instant_run_is_unsaved_until_kept_then_renamed_and_deleted(app, visit, store):
+def test_an_instant_run_is_only_recent_until_kept_then_renamed_and_deleted(app, visit, store):
     page = visit(f"{app.url}/?{SAMPLE}&instant=true&seed=41")
     expect(status(page)).to_contain_text("Finished")
-    expect(page.get_by_text("Unsaved")).to_be_visible()
+    expect(button(page, "Keep")).to_be_visible()
     assert not store.count("seed 41")
     button(page, "Keep").click()
     expect(saved_badge(page)).to_be_visible()

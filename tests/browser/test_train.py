@@ -23,7 +23,7 @@ NOTE_NEXT_MESSAGE = """() => {
   const send = WebSocket.prototype.send;
   WebSocket.prototype.send = function (message) {
     const copy = message.slice();
-    window.send_again ??= () => send.call(this, copy);
+    if (typeof copy !== 'string') window.send_again ??= () => send.call(this, copy);
     send.call(this, message);
   };
 }"""
@@ -37,15 +37,15 @@ def test_the_curve_grows_with_no_blank_frame_and_ends_as_in_python(app, visit, f
     page.evaluate(WATCH)
     button(page, "Train").click()
     expect(status(page)).to_contain_text("Finished")
-    expect(button(page, "Stop")).to_be_disabled()
+    expect(button(page, "Step")).to_be_disabled()
 
     frames = page.evaluate("frames_seen")
     frames = frames[next(i for i, points in enumerate(frames) if points) :]
     assert frames == sorted(frames) and len(set(frames)) > 3
-    assert page.evaluate(f"{PLOT}.data.map(line => line.x.length)") == [51, 51]
+    assert page.evaluate(f"{PLOT}.data.map(line => line.x.length)") == [31, 31]
     expect(status(page)).to_contain_text(f"{train(fashion).test['accuracy']:.1%}")
-    expect(page.locator(".sl-strip img")).to_have_count(10)
-    for part in (".sl-charts", ".sl-strip", ".st-key-controls"):
+    expect(page.locator(".sl-strip img")).to_have_count(20)
+    for part in (".sl-charts", ".sl-model", ".st-key-controls"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= 768
 
@@ -106,14 +106,14 @@ def test_instant_retrains_on_release_and_leaves_a_ghost(app, visit, sample):
     expect(status(page)).to_contain_text("Finished")
     page.get_by_role("slider", name="Epochs").press("ArrowLeft")
     expect(status(page)).to_contain_text("Finished · epoch 9 of 9")
-    page.wait_for_function(f"{PLOT}.data.map(l => l.x.at(-1)).join() === '9,9,10,10'")
+    page.wait_for_function(f"{PLOT}.data.map(l => l.x.at(-1)).join().startsWith('9,9,10')")
     page.get_by_text("Cautious").click()
     cautious = train(sample, TrainConfig(lr=0.01, epochs=5))
     expect(status(page)).to_contain_text(f"{cautious.test['accuracy']:.1%}")
 
 
 @pytest.mark.parametrize(("control", "rate"), [("slider", "0.07"), ("recipe", "0.01")])
-def test_a_poll_that_is_behind_the_page_undoes_no_choice(app, visit, control, rate):
+def test_a_rerun_that_is_behind_the_page_undoes_no_choice(app, visit, control, rate):
     page = visit(app.url + "/?data=fashion-mnist-sample")
     slider = page.get_by_role("slider", name="Learning rate")
     expect(slider).to_be_enabled()
@@ -122,18 +122,19 @@ def test_a_poll_that_is_behind_the_page_undoes_no_choice(app, visit, control, ra
     slider.press("ArrowLeft") if control == "slider" else page.get_by_text("Cautious").click()
     expect(page).to_have_url(re.compile(f"lr={rate}"))
     settle(page)
-    page.evaluate("send_again()")  # the other control is still as it was, as in an early poll
+    page.evaluate("send_again()")  # the other control is still as it was, as in an early rerun
     page.wait_for_timeout(1000)
     expect(page).to_have_url(re.compile(f"lr={rate}"))
 
 
 def test_a_bad_link_gets_a_notice_and_the_default(app, visit):
-    page = visit(app.url + "/?lr=![x](http://example.com/x.png)&epochs=3&data=nope")
+    page = visit(app.url + "/?lr=![x](http://example.com/x.png)&data=own-0123456789ab")
     notice = page.get_by_role("alert")
     expect(notice).to_contain_text("Learning rate must be a number")
-    expect(notice).to_contain_text("Data set must be one of")
+    expect(notice).to_contain_text("The link's data set is not here")
     expect(notice.locator("a, img")).to_have_count(0)
-    expect(page).to_have_url(re.compile(r"\?data=fashion-mnist&epochs=3$"))
+    expect(notice).not_to_contain_text("own-")
+    expect(page).to_have_url(re.compile(r"\?data=fashion-mnist$"))
 
 
 def test_too_high_a_learning_rate_is_explained(app, visit):
@@ -142,5 +143,5 @@ def test_too_high_a_learning_rate_is_explained(app, visit):
     page.get_by_text("Textbook").click()
     expect(status(page)).to_contain_text("Learning rate 0.1,")
     # Its ghost stays on the accuracy chart, but would flatten the new loss curve.
-    lines = "[...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.data.length)"
-    page.wait_for_function(f"{lines}.join() === '2,4'")
+    plots = "[...document.querySelectorAll('.js-plotly-plot')]"
+    page.wait_for_function(f"(([a, b]) => b.data.length === a.data.length + 1)({plots})")

@@ -34,15 +34,15 @@ def show() -> None:
     ticked = [id for id in choices["runs"].split(",") if id][-len(PALETTE) :]
     if action == "tick":
         ticked = [id for id in ticked if id != target] if target in ticked else [*ticked, target]
-    elif action and (run := workspace.find_run(target)):
+    elif action and (run := workspace.runs.find(target)):
         if action == "keep":
-            workspace.keep(run)
+            save_export.keep(workspace, run)
         elif action == "open":
             session.picked_run().set(run=run.id)
             open_gallery() if run.classes else st.switch_page("pages/try_it.py")
         elif entry := workspace.runs.entry(run.id):
             (_rename if action == "rename" else _delete)(workspace, entry)
-    runs = [run for id in ticked[-len(PALETTE) :] if (run := workspace.find_run(id))]
+    runs = [run for id in ticked[-len(PALETTE) :] if (run := workspace.runs.find(id))]
     choices.set(runs=",".join(run.id for run in runs) or None)
 
     with st.container(key="run-list"):
@@ -64,12 +64,11 @@ def _list(workspace: Workspace, choices: UrlState, ticked: list[str]) -> None:
             width=260,
         )
         total = workspace.runs.count(search)
-        page = choices.pager(total, PAGE_SIZE, count(total, "saved run"))
+        page = choices.pager(total, PAGE_SIZE, count(total, "run"))
         st.space("stretch")
         with st.popover("Open a model file", icon=":material/upload:"):
             _importer(workspace)
-    unsaved = [Entry.of(run) for run in workspace.unsaved() if not search and not page.start]
-    entries = unsaved + workspace.runs.entries(search, PAGE_SIZE, page.start)
+    entries = workspace.runs.entries(search, PAGE_SIZE, page.start)
     if not entries:
         st.info("No run has that in its name." if search else "Runs that you train are saved here.")
         st.page_link("pages/train.py", label="Train a model", icon=":material/play_arrow:")
@@ -86,7 +85,7 @@ def _list(workspace: Workspace, choices: UrlState, ticked: list[str]) -> None:
         )
 
     def actions(entry: Entry) -> Markup:
-        verbs = ("open", "rename", "delete") if entry.saved else ("open", "keep")
+        verbs = ("open", "rename", "delete") if entry.kept else ("open", "keep", "delete")
         buttons = (
             tag("button.sl-link", verb.title(), value=f"{verb} {entry.id}") for verb in verbs
         )
@@ -97,14 +96,19 @@ def _list(workspace: Workspace, choices: UrlState, ticked: list[str]) -> None:
         "Data": (entry.title for entry in entries),
         "Test score (95% interval)": map(overlay.score, entries),
         "Status": (entry.status.title() for entry in entries),
-        "Saved": (
-            f"{datetime.fromtimestamp(e.saved):%d %b %H:%M}" if e.saved else tag("b", "Unsaved")
-            for e in entries
-        ),
+        "When": map(_when, entries),
         "": map(actions, entries),
     }
     browser.view(
         "runs", markup.table(columns), lambda v: st.session_state.update({"run action": v})
+    )
+
+
+def _when(entry: Entry) -> Markup | str:
+    if not entry.saved:
+        return tag("b", "Unsaved")
+    return (
+        f"{'Saved' if entry.kept else 'Recent'}, {datetime.fromtimestamp(entry.saved):%d %b %H:%M}"
     )
 
 
@@ -116,7 +120,7 @@ def _importer(workspace: Workspace) -> None:
             except LabError as error:
                 st.session_state["import error"] = str(error)
             else:
-                workspace.keep(run, file.name.removesuffix(".safetensors"))
+                workspace.runs.add(run, keep=True, name=file.name.removesuffix(".safetensors"))
                 st.session_state["run action"] = f"open {run.id}"
 
     megabytes = session.upload_megabytes() or model_file.MAX_BYTES // 2**20
@@ -138,4 +142,4 @@ def _rename(workspace: Workspace, entry: Entry) -> None:
 
 def _delete(workspace: Workspace, entry: Entry) -> None:
     what = f"The run “{entry.name}” will be gone for good."
-    save_export.confirm_deletion(what, lambda: workspace.delete_run(entry.id))
+    save_export.confirm_deletion(what, lambda: workspace.runs.delete(entry.id))

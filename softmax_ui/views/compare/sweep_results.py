@@ -8,14 +8,16 @@ from markupsafe import Markup
 
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
+from softmax_core.training.describe import describe
 from softmax_core.training.sweep import Cell, Sweep
 from softmax_ui.charts.colours import PALETTE
 from softmax_ui.charts.curves import accuracy_axis
 from softmax_ui.charts.figures import Figure, axis, figure, line
 from softmax_ui.server.live_sweep import LiveSweep
+from softmax_ui.server.tab import Parts
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
-from softmax_ui.text import plain, recipe, setting_text
+from softmax_ui.text import plain, setting_text
 from softmax_ui.views.compare.overlay import with_interval
 from softmax_ui.widgets import browser, markup, progress, save_export
 from softmax_ui.widgets.markup import tag
@@ -28,22 +30,23 @@ def show(
 
     def pick(index: str) -> None:
         st.session_state["cell"] = sweep.cells[int(index)]
-        st.rerun()
 
-    def draw() -> None:
+    def draw() -> Parts:
         ended = "Finished" if sweep.complete else "Stopped"
-        state = live.jobs[0].progress.task if busy else ended
+        state = ended if live.done else live.jobs[0].progress.task
         done = f" · {sweep.finished_runs} of {sweep.total} runs on {sweep.dataset.title}"
-        done += f" · {recipe(sweep.shared, without=sweep.axes)}"
+        done += f" · {describe(sweep.shared, sweep.dataset.target, without=sweep.axes)}"
         bar = markup.bar(sweep.finished_runs / sweep.total)
-        browser.view("sweep-progress", tag("b", state) + done + bar)
-        left, right = st.columns(2, gap="medium")
-        with left:
-            browser.view("heat-map", _heat_map(sweep), None if busy else pick)
-        with right:
-            browser.charts("bands", _bands(sweep), height=290)
+        status = tag("b", state) + done + bar
+        return {"sweep-progress": status, "heat-map": _heat_map(sweep), "bands": [_bands(sweep)]}
 
-    progress.poll_seldom(draw, busy, live.wait)
+    progress.follow("sweep", live.jobs if busy else [], draw)
+    browser.live_view("sweep", "sweep-progress")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        browser.live_view("sweep", "heat-map", pick)
+    with right:
+        browser.live_charts("sweep", "bands", height=290)
     for note in sweep.notes:
         st.caption(note)
     if busy:

@@ -5,10 +5,11 @@ import streamlit as st
 from softmax_core.errors import LabError
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
+from softmax_core.training.describe import describe
 from softmax_core.training.experiments import EXPERIMENTS
 from softmax_core.training.sweep import VALIDATION_FRACTION, Sweep
 from softmax_ui.state import session
-from softmax_ui.text import plain, recipe, setting_text
+from softmax_ui.text import plain, setting_text
 from softmax_ui.views.compare import sweep_results
 from softmax_ui.widgets import controls
 
@@ -59,7 +60,7 @@ def by_hand() -> None:
                 st.error(plain(str(error)))
         held_back = context.config.validation_fraction or VALIDATION_FRACTION
         st.caption(
-            f"The rest comes from the Train page: {recipe(context.config, without=names)}. "
+            f"The rest comes from the Train page: {describe(context.config, without=names)}. "
             f"{held_back:.0%} of the training set is held back to judge the runs."
         )
     with right:

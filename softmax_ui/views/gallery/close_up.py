@@ -1,5 +1,7 @@
 """The tile that was clicked: large, with every probability, the reasons, and its neighbours."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -7,6 +9,7 @@ from softmax_core.analysis.explanations import nearest
 from softmax_core.data.dataset import Split
 from softmax_core.features import feature_kind
 from softmax_ui.state import session
+from softmax_ui.state.url_state import UrlState
 from softmax_ui.text import plain
 from softmax_ui.widgets import browser, markup, progress, sample_views
 from softmax_ui.widgets.markup import tag
@@ -16,8 +19,8 @@ NEIGHBOURS = {"rows": 3, "five": 5}  # by the style of their strip
 MAX_FIELDS = 30
 
 
-def show(evaluated: EvaluatedRun) -> None:
-    row = st.session_state.get("close_up", -1)
+def show(evaluated: EvaluatedRun, choices: UrlState) -> None:
+    row, forget = choices["tile"], partial(choices.set, tile=None)
     if row not in range(len(evaluated.dataset.test)):
         return
     name = sample_views.sample_name(evaluated.dataset.test, row)
@@ -28,10 +31,6 @@ def show(evaluated: EvaluatedRun) -> None:
         _details(evaluated, row)
 
     dialog()
-
-
-def forget() -> None:
-    st.session_state.pop("close_up", None)
 
 
 def _details(evaluated: EvaluatedRun, row: int) -> None:

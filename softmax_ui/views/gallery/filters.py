@@ -24,6 +24,7 @@ def filter_choices(n_classes: int = 1000) -> UrlState:
         "predicted": Setting("Predicted class", ANY, "What the model took it for.", classes),
         "sort": Setting("Sort by", "index", "The order of the tiles.", choices=ORDERS),
         "versus": Setting("Versus", "", "Another run: only samples on which the two differ."),
+        "tile": Setting("Tile", ANY, "The test sample to show in close-up.", (ANY, 10**9)),
         "page": Setting("Page", 1, "Which page of the grid to show.", (1, 1_000_000)),
     }
     choices = UrlState("gallery", settings)
@@ -41,7 +42,7 @@ def open_gallery(**filters: object) -> None:
 
 def rival_of(evaluated: EvaluatedRun, choices: UrlState) -> EvaluatedRun | None:
     workspace = session.workspace()
-    run = workspace.find_run(choices["versus"]) if choices["versus"] else None
+    run = workspace.runs.find(choices["versus"]) if choices["versus"] else None
     if run is None or run.fingerprint != evaluated.run.fingerprint or run.id == evaluated.run.id:
         choices.chosen.pop("versus", None)
         return None

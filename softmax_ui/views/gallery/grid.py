@@ -29,7 +29,7 @@ def show(
     browser.view(
         "grid",
         content if tiles else markup.note("Nothing fits these filters."),
-        lambda row: st.session_state.update(close_up=int(row)),
+        lambda row: choices.set(tile=int(row)),
     )
 
 

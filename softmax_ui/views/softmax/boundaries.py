@@ -5,14 +5,16 @@ import streamlit as st
 from softmax_core.analysis.regions import decision_regions
 from softmax_core.data.builtin.points import EDGE, SHAPES, points
 from softmax_core.data.dataset import Dataset
-from softmax_core.settings import SETTINGS, Setting
+from softmax_core.settings import Setting
 from softmax_core.training.run import Run
 from softmax_ui.charts.colours import PALETTE
 from softmax_ui.charts.curves import learning_curves
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line
+from softmax_ui.server.tab import Parts
 from softmax_ui.state import session
-from softmax_ui.state.url_state import UrlState
-from softmax_ui.widgets import browser, controls, live_panel
+from softmax_ui.state.run_link import RunSettings
+from softmax_ui.widgets import controls
+from softmax_ui.widgets.live_panel import LivePanel, Moment
 
 SHAPE = Setting("Points", SHAPES[0], "How the classes are laid out.", choices=SHAPES)
 LESSONS = {
@@ -24,12 +26,12 @@ LESSONS = {
 
 
 def show() -> None:
-    choices = UrlState("points", {"shape": SHAPE} | {n: SETTINGS[n] for n in controls.MAIN})
+    choices = RunSettings("points", {"shape": SHAPE})
     context = session.context_for(points(choices["shape"]), choices)
 
-    def draw(run: Run | None, ghost: Run | None) -> None:
-        loss = learning_curves("loss", run, ghost, context.config.epochs)
-        browser.charts("plane", _plane(context.dataset, run), loss, height=400)
+    def draw(moment: Moment) -> Parts:
+        loss = learning_curves("loss", moment.run, moment.ghosts, context.config.epochs)
+        return {"plane": [_plane(context.dataset, moment.then), loss]}
 
     left, right = st.columns([1, 3], gap="large")
     with left, st.container(key="controls"):
@@ -43,7 +45,9 @@ def show() -> None:
         for name in controls.MAIN:
             controls.slider(context, name)
     with right:
-        live_panel.show(context, draw)
+        panel = LivePanel(context, draw)
+        panel.charts("plane", height=400)
+        panel.view("ghosts")
 
 
 def _plane(dataset: Dataset, run: Run | None) -> Figure:

@@ -31,7 +31,7 @@ def test_every_curve_ends_in_view(classes, rates, epochs, optimizer):
         for lr in rates
     )
     for metric in ("loss", "accuracy") if classes else ("loss",):
-        chart = learning_curves(metric, run, ghost, epochs)
+        chart = learning_curves(metric, run, [ghost], epochs)
         low, high = frame(chart)
         assert metric == "loss" or -0.02 < low < high < 1.02
         for trace in chart["data"]:
@@ -41,14 +41,14 @@ def test_every_curve_ends_in_view(classes, rates, epochs, optimizer):
 
 def test_the_untrained_point_is_left_out_unless_the_run_ends_worse(sample):
     good, bad = (train(sample, TrainConfig(lr=lr)) for lr in (0.1, 100))
-    assert frame(learning_curves("accuracy", good, None, 10))[0] > 0.5
-    assert frame(learning_curves("loss", good, None, 10))[1] < 1.5
-    assert frame(learning_curves("loss", bad, None, 10))[0] < np.log(10)
+    assert frame(learning_curves("accuracy", good, [], 10))[0] > 0.5
+    assert frame(learning_curves("loss", good, [], 10))[1] < 1.5
+    assert frame(learning_curves("loss", bad, [], 10))[0] < np.log(10)
 
 
 @pytest.mark.parametrize(("share", "in_view"), [(0.1, True), (1e-25, False)])
 def test_the_floor_is_framed_unless_it_is_rounding_error(share, in_view):
     run = train(random_data(classes=0), TrainConfig(lr=0.1, epochs=10))
     floor = share * run.scores["train_loss"]
-    low, high = frame(learning_curves("loss", run, None, 10, floor))
+    low, high = frame(learning_curves("loss", run, [], 10, floor))
     assert (low < floor) == in_view and low < run.scores["train_loss"] < high

@@ -37,7 +37,7 @@ def test_the_sample_is_used_named_and_explained(page):
     after_the_download_fails(page)
     assert page.query_params["data"] in ("fashion-mnist-sample", ["fashion-mnist-sample"])
     assert "SOFTMAX" in " ".join(caption.value for caption in page.caption)
-    assert "Train" in [button.label for button in page.button]
+    assert "Learning rate" in [slider.label for slider in page.select_slider]
 
 
 def test_a_link_to_the_full_set_never_gives_the_sample_unasked(page):
@@ -46,7 +46,7 @@ def test_a_link_to_the_full_set_never_gives_the_sample_unasked(page):
     assert "no whole copy of Fashion-MNIST" in page.error[0].value
     assert [button.label for button in page.button] == ["Try again", "Use the Fashion-MNIST sample"]
     page.button[1].click().run()
-    assert "Train" in [button.label for button in page.button]
+    assert "Learning rate" in [slider.label for slider in page.select_slider]
 
 
 def test_a_request_that_did_not_pass_the_guard_gets_no_workspace(page, monkeypatch):

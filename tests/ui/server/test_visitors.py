@@ -1,13 +1,15 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
-from softmax_core import LabError, TrainConfig, load_dataset, train
+from softmax_core import LabError, load_dataset, train
 from softmax_core.limits import DEFAULT_LIMITS
 from softmax_ui.server import visitors as module
 from softmax_ui.server.visitors import AWAY_SECONDS, KEPT_SECONDS, Visitors
 from tests.support import random_data
+from tests.ui.server.steps import named, paused_after
 
 
 @pytest.fixture
@@ -18,27 +20,26 @@ def clock(monkeypatch):
 
 
 @pytest.fixture
-def visitors(scheduler, tmp_path, clock):
-    return Visitors(scheduler, tmp_path / "visitors")
+def visitors(resources, tmp_path, clock):
+    return Visitors(resources, tmp_path / "visitors")
 
 
 def test_nobody_sees_anothers_runs_or_uploads(visitors, fruit_csv, tmp_path):
     ann, bob = visitors.workspace("../ann"), visitors.workspace("bob")
     ann.add_dataset(data := load_dataset(fruit_csv))
-    ann.keep(run := train(random_data()))
+    ann.runs.add(run := train(random_data()), keep=True)
     assert visitors.workspace("../ann") is ann and ann.runs.count() == 1
-    assert (bob.runs.entries(), bob.uploads(), bob.find_run(run.id)) == ([], [], None)
+    assert (bob.runs.entries(), bob.uploads(), bob.runs.find(run.id)) == ([], [], None)
     with pytest.raises(LabError, match="no data set"):
         bob.upload(data.name)
     (home,) = (tmp_path / "visitors").iterdir()
     assert "ann" not in home.name
 
 
-def test_a_visitor_who_left_is_released_and_finds_their_run_on_return(visitors, clock):
+def test_a_visitor_who_left_is_released_and_finds_their_run_on_return(visitors, clock, sample):
     visitors.connected("ann", +1)
-    live = visitors.workspace("ann").train(random_data(), TrainConfig(), paused=True, keep=True)
-    live.step()
-    live.settle(60)
+    live = visitors.workspace("ann").train(sample, named(sample), paused=True, keep=True)
+    paused_after(live, 1)
     clock.now += 10 * AWAY_SECONDS
     visitors.connected("ann", -1)
     clock.now += AWAY_SECONDS - 1
@@ -62,8 +63,8 @@ def test_one_open_tab_keeps_the_workspace(visitors, clock):
 def test_only_the_folders_of_those_long_gone_are_deleted(visitors, clock, tmp_path):
     run, homes = train(random_data()), {}
     for name, age in (("gone", KEPT_SECONDS + 1), ("recent", KEPT_SECONDS - 1), ("here", 1e6)):
-        visitors.workspace(name).keep(run)
-        homes[name] = visitors.workspace(name).runs.path.parent
+        visitors.workspace(name).runs.add(run, keep=True)
+        (homes[name],) = set((tmp_path / "visitors").iterdir()) - set(homes.values())
         os.utime(homes[name], (clock.now + AWAY_SECONDS - age,) * 2)
     for stray in (tmp_path / "visitors" / f"stray {n}" for n in range(20)):
         stray.touch()
@@ -72,6 +73,20 @@ def test_only_the_folders_of_those_long_gone_are_deleted(visitors, clock, tmp_pa
     clock.now += AWAY_SECONDS
     visitors.tidy()
     assert [name for name, home in homes.items() if home.exists()] == ["recent", "here"]
+
+
+def test_a_folder_is_deleted_without_holding_up_other_visitors(visitors, tmp_path, monkeypatch):
+    (gone := tmp_path / "visitors" / "gone").mkdir(parents=True)
+    os.utime(gone, (0, 0))
+    served = []
+
+    def slow_delete(_):
+        with ThreadPoolExecutor() as pool:
+            served.append(pool.submit(visitors.workspace, "ann").result(timeout=30))
+
+    monkeypatch.setattr(module.shutil, "rmtree", slow_delete)
+    visitors.tidy()
+    assert served
 
 
 def test_a_full_lab_makes_room_only_at_the_cost_of_the_absent(visitors, monkeypatch):

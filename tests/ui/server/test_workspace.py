@@ -1,133 +1,117 @@
 import itertools
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from softmax_core import LabError, TrainConfig, load_dataset, train
 from softmax_core.progress import Progress
 from softmax_core.training.sweep import Sweep
+from softmax_ui.server import run_history
 from softmax_ui.server import workspace as module
+from softmax_ui.server.disk import Disk
+from softmax_ui.server.live_run import State
 from softmax_ui.server.workspace import Workspace
-from tests.support import random_data, same_run
-
-QUICK = TrainConfig(epochs=2, batch_size=10)
-
-
-@pytest.fixture
-def space(scheduler, tmp_path):
-    return Workspace(scheduler, tmp_path / "space")
-
-
-def finished(live):
-    assert live.wait(60) and not live.error
-    return live.result
-
-
-def one_step_in(space, data, config=QUICK, keep=True):
-    live = space.train(data, config, paused=True, keep=keep)
-    live.step()
-    live.settle(60)
-    return live
+from tests.support import fruit_table, random_data, same_run
+from tests.ui.server.steps import finished, named, paused_after, until
 
 
 def endless():
     return (Progress("Waiting", 0) for _ in itertools.count())
 
 
-def test_a_kept_run_survives_a_restart(space, scheduler, tmp_path):
-    run = finished(space.train(random_data(), QUICK, keep=True))
-    assert space.unsaved() == []
-    assert same_run(Workspace(scheduler, tmp_path / "space").find_run(run.id), run)
+def some_runs(n):
+    run = train(random_data(), TrainConfig(epochs=1))
+    return [replace(run, config=replace(run.config, seed=seed)) for seed in range(n)]
 
 
-def test_an_instant_run_is_unsaved_until_it_is_kept(space):
-    run = finished(space.train(random_data(), QUICK))
-    assert space.unsaved() == [run] and space.find_run(run.id) is run and not space.runs.count()
-    space.keep(run, "mine")
-    assert space.unsaved() == [] and space.runs.entry(run.id).name == "mine"
+def listed(space):
+    return [(entry.id, entry.kept) for entry in space.runs.entries()]
 
 
-def test_a_run_replaced_midway_is_saved_as_stopped(space):
-    data = random_data()
-    first = one_step_in(space, data)
-    space.train(data, TrainConfig(lr=0.5), paused=True)
-    assert space.runs.entry(finished(first).id).status == "stopped"
-    assert space.live[data.name].previous.steps == 1
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_run_survives_a_restart_and_is_found_by_its_name(
+    space, resources, tmp_path, sample, keep
+):
+    run = finished(space.train(sample, named(sample), keep=keep))
+    restarted = Workspace(resources, tmp_path / "space")
+    assert listed(restarted) == [(run.id, keep)]
+    assert same_run(restarted.runs.named(sample, named(sample)), run)
+    assert restarted.runs.named(sample, named(sample, lr=0.2)) is None
 
 
-def test_a_run_that_took_no_step_is_not_saved(space):
-    live = space.train(random_data(), QUICK, paused=True, keep=True)
-    live.settle(60)
+def test_only_recent_runs_make_way_and_keep_makes_one_permanent(space, monkeypatch):
+    monkeypatch.setattr(run_history, "MAX_RECENT", 3)
+    first, *rest = some_runs(6)
+    space.runs.add(first)
+    space.runs.add(first, keep=True, name="mine")
+    for run in rest:
+        space.runs.add(run)
+    assert listed(space) == [*((run.id, False) for run in rest[:1:-1]), (first.id, True)]
+    assert [entry.name for entry in space.runs.entries(limit=2, offset=3)] == ["mine"]
+
+
+def test_the_latest_is_the_run_last_trained_or_kept(space):
+    first, second, third = some_runs(3)
+    for run, keep in [(first, True), (second, False), (third, True), (first, False)]:
+        space.runs.add(run, keep)
+    assert listed(space) == [(first.id, True), (third.id, True), (second.id, False)]
+    space.runs.add(second, keep=True)
+    assert listed(space)[0] == (second.id, True) and space.runs.count() == 3
+
+
+def test_a_run_that_took_no_step_is_not_saved(space, sample):
+    live = space.train(sample, named(sample), paused=True, keep=True)
+    until(live, lambda: live.state is State.PAUSED)
     space.close()
-    assert finished(live).steps == 0 and not space.runs.count() and space.unsaved() == []
+    assert finished(live).steps == 0 and not space.runs.count()
 
 
-def test_closing_saves_the_runs_in_progress(space):
-    one_step_in(space, random_data())
+def test_closing_saves_the_runs_in_progress(space, sample):
+    paused_after(space.train(sample, named(sample), paused=True, keep=True), 1)
     (live,) = space.close()
-    assert space.runs.load(finished(live).id).steps == 1
+    assert finished(live).steps == 1 and listed(space) == [(live.result.id, True)]
 
 
-def test_a_run_that_cannot_be_saved_stays_usable_and_says_so(space, tmp_path):
+def test_a_run_that_cannot_be_saved_stays_usable_and_says_so_until_it_can(space, tmp_path):
     (tmp_path / "space").touch()  # a file, where the folder should be
-    data = random_data()
-    run = finished(space.train(data, QUICK, keep=True))
-    space.train(data, TrainConfig(lr=0.5), paused=True)
+    (run,) = some_runs(1)
+    space.runs.add(run, keep=True)
     assert "could not be saved" in space.save_error(run.id)
-    assert space.unsaved() == [run] and space.find_run(run.id) is run
+    assert listed(space) == [(run.id, False)] and space.runs.find(run.id) is run
 
     (tmp_path / "space").unlink()
-    space.keep(run)
-    assert not space.save_error(run.id) and space.unsaved() == []
+    space.runs.add(run, keep=True)
+    assert not space.save_error(run.id) and listed(space) == [(run.id, True)]
 
 
-def test_browsing_other_runs_does_not_push_out_one_that_could_not_be_saved(space, tmp_path):
-    (tmp_path / "space").touch()
-    data = random_data()
-    run = train(data, QUICK)
-    space.keep(run)
-    for seed in range(1, module.MAX_OPEN_RUNS + 2):
-        space.find_run(finished(space.train(data, TrainConfig(epochs=1, seed=seed))).id)
-    assert run in space.unsaved() and space.find_run(run.id) is run
-
-
-def test_a_run_that_could_not_be_saved_can_be_deleted(space, tmp_path):
-    (tmp_path / "space").touch()
-    space.keep(run := train(random_data(), QUICK))
-    space.delete_run(run.id)
-    assert space.unsaved() == [] and not space.save_error(run.id) and space.find_run(run.id) is None
-
-
-def test_a_run_deleted_while_a_page_holds_it_is_not_found_again(space):
-    space.keep(run := train(random_data(), QUICK))
-    assert space.find_run(run.id) is run
-    space.delete_run(run.id)
-    assert space.find_run(run.id) is None and space.unsaved() == []
-
-
-def test_a_change_of_data_set_mid_run_disturbs_neither_run(space, fruit_csv):
-    first, second = random_data(), load_dataset(fruit_csv)
-    waiting = one_step_in(space, first)
-    assert same_run(finished(space.train(second, QUICK)), train(second, QUICK))
-    assert space.live[first.name] is waiting and not space.live[second.name].previous
-    waiting.resume()
-    assert same_run(finished(waiting), train(first, QUICK))
+@pytest.mark.parametrize("writable", [True, False])
+def test_a_deleted_run_is_not_found_again(space, tmp_path, writable):
+    if not writable:
+        (tmp_path / "space").touch()
+    (run,) = some_runs(1)
+    space.runs.add(run)
+    space.runs.delete(run.id)
+    assert not listed(space) and not space.save_error(run.id) and not space.runs.find(run.id)
 
 
 def test_deleting_a_data_set_stops_its_work_and_keeps_its_runs(space, fruit_csv):
     space.add_dataset(data := load_dataset(fruit_csv, target="kind"))
-    live = one_step_in(space, data)
+    instant = finished(space.train(data, named(data, lr=0.01)))
+    live = paused_after(space.train(data, named(data), paused=True), 1)
     space.sweep("slot", sweep := Sweep(data, TrainConfig(epochs=10_000), {"lr": [0.1]}, seeds=50))
     running = space.sweeps["slot"]
     space.delete_dataset(data.name)
     assert running.wait(60) and sweep.finished_runs < 50
-    assert not (space.live or space.sweeps or space.uploads())
-    assert space.runs.load(finished(live).id).encoder == data.encoder
+    assert not (space.active_run(data) or space.sweeps or space.uploads())
+    assert space.runs.find(finished(live).id).encoder == data.encoder
+    assert space.runs.entry(instant.id)
     with pytest.raises(LabError, match="no data set"):
         space.upload(data.name)
 
 
-def test_past_its_quota_a_data_set_is_usable_but_not_kept(scheduler, tmp_path, fruit_csv):
-    space = Workspace(scheduler, tmp_path / "space", max_bytes=1000)
+def test_past_its_quota_a_data_set_is_usable_but_not_kept(resources, tmp_path, fruit_csv):
+    space = Workspace(resources, tmp_path / "space", disk=Disk(tmp_path, 10**9, 1000))
     space.add_dataset(data := load_dataset(fruit_csv))
     assert "Delete some" in space.save_error(data.name) and not (tmp_path / "space").exists()
     assert space.upload(data.name) is data and [u.name for u in space.uploads()] == [data.name]
@@ -135,28 +119,55 @@ def test_past_its_quota_a_data_set_is_usable_but_not_kept(scheduler, tmp_path, f
     assert not space.uploads() and not space.save_error(data.name)
 
 
-def test_past_its_quota_a_run_is_not_saved(scheduler, tmp_path):
-    space = Workspace(scheduler, tmp_path / "space", max_bytes=1000)
-    first, second = (train(random_data(), TrainConfig(seed=seed)) for seed in range(2))
-    for run in (first, second, first):
-        space.keep(run)
-    assert space.unsaved() == [second] and space.save_error(second.id)
+def test_a_full_disk_budget_evicts_recent_runs_but_never_saved_ones(resources, tmp_path):
+    disk = Disk(tmp_path, 600_000, 10**9)
+    ann, bob = (Workspace(resources, tmp_path / name, disk=disk) for name in ("ann", "bob"))
+    run = train(random_data(features=3000), TrainConfig(epochs=1))  # 72 kB
+    runs = [replace(run, config=replace(run.config, seed=seed)) for seed in range(12)]
+    ann.runs.add(runs[0], keep=True)
+    ann.runs.add(runs[1])
+    for each in runs[2:]:
+        bob.runs.add(each, keep=True)
+    assert listed(ann) == [(runs[0].id, True)] and bob.runs.is_kept(runs[2].id)
+    assert "disk is full" in bob.save_error(runs[-1].id) and bob.runs.find(runs[-1].id)
+    assert sum(file.stat().st_size for file in tmp_path.glob("*/*")) < 650_000
 
 
-def test_background_work_starts_once_and_the_least_recent_is_dropped(
-    scheduler, tmp_path, monkeypatch
-):
+def test_memory_evicts_idle_data_sets_and_refuses_past_those_in_use(resources, tmp_path):
+    disk, spaces, names = Disk(tmp_path, 10**9, 10**9), [], []
+    for n in range(5):
+        fruit_table(3000 + n).to_csv(tmp_path / "t.csv", index=False)
+        spaces.append(Workspace(resources, tmp_path / str(n), disk=disk))
+        spaces[-1].add_dataset(data := load_dataset(tmp_path / "t.csv"))
+        names.append(data.name)
+        resources.memory.max_bytes = 2.5 * data.nbytes
+    del data
+    for space, name in zip(spaces, names, strict=True):
+        assert space.upload(name).name == name
+        assert resources.memory.used <= resources.memory.max_bytes
+    in_use = [spaces[n].upload(names[n]) for n in range(2)]
+    with pytest.raises(LabError, match="memory is taken"):
+        spaces[2].upload(names[2])
+    in_use.pop()
+    assert spaces[2].upload(names[2])
+
+
+def test_results_count_against_the_memory_budget(space, resources):
+    def megabyte():
+        yield Progress("Working", 0)
+        return np.zeros(1_000_000, np.uint8)
+
+    resources.memory.max_bytes = 2_500_000
+    first, _, last = (finished(space.compute(key, megabyte)) for key in "abc")
+    assert space.compute("c", megabyte).result is last
+    assert finished(space.compute("a", megabyte)) is not first
+
+
+def test_background_work_starts_once_and_the_oldest_is_dropped(space, monkeypatch):
     monkeypatch.setattr(module, "MAX_RESULTS", 2)
-    space = Workspace(scheduler, tmp_path)
     first, second = space.compute("a", endless), space.compute("b", endless)
     assert space.compute("a", endless) is first
     space.compute("c", endless)
-    assert second.wait(60) and not first.done
-    space.forget("a")
-    assert first.wait(60)
-
-
-def test_a_deleted_run_does_not_come_back_as_unsaved(space):
-    run = finished(space.train(random_data(), QUICK, keep=True))
-    space.delete_run(run.id)
-    assert space.unsaved() == [] and space.find_run(run.id) is None
+    assert first.wait(60) and not second.done
+    space.forget("b")
+    assert second.wait(60)

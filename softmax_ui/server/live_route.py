@@ -1,0 +1,92 @@
+"""The WebSocket that pushes a tab's feeds to its components, and brings back their commands."""
+
+import asyncio
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import ClassVar
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from softmax_ui.server.guard import VISITOR_HEADER
+from softmax_ui.server.tab import Tab
+
+FRAME_GAP = 0.06  # seconds between regular frames
+QUICK_RUN = 0.3  # seconds after an urgent frame: drawing a run this short would only delay its end
+DRAWING_SHARE = 0.25  # of a core, for the regular frames of all the tabs together
+
+_artist = ThreadPoolExecutor(1)  # so that a crowd's frames cannot hold up pages or training
+
+
+async def live_route(socket: WebSocket) -> None:
+    tab = Tab.by_token.get(socket.query_params.get("tab", ""))
+    if tab is None or tab.visitor != socket.headers.get(VISITOR_HEADER):
+        return await socket.close(1008)
+    await socket.accept()
+    connection = Connection(socket, tab)
+    tab.listener = listener = connection.notify
+    tasks = [asyncio.create_task(each) for each in (connection.send(), connection.receive())]
+    try:
+        with suppress(WebSocketDisconnect):
+            await next(asyncio.as_completed(tasks))
+    finally:
+        for task in tasks:
+            task.cancel()
+        if tab.listener is listener:  # and not that of a newer connection
+            tab.listener = None
+    return None
+
+
+class Connection:
+    """A frame holds the parts that have changed, so a new connection's first frame has them all."""
+
+    resting: ClassVar[int] = 0  # connections that have just drawn a frame
+
+    def __init__(self, socket: WebSocket, tab: Tab) -> None:
+        self._socket, self._tab, self._loop = socket, tab, asyncio.get_running_loop()
+        self._changed, self._urgent, self._drawn = (asyncio.Event() for _ in range(3))
+        self._sent: dict[str, str] = {}
+        self._changed.set()
+
+    def notify(self, urgent: bool) -> None:
+        for event in (self._changed, self._urgent) if urgent else (self._changed,):
+            if not event.is_set():
+                self._loop.call_soon_threadsafe(event.set)
+
+    async def send(self) -> None:
+        while await self._changed.wait():
+            urgent = self._urgent.is_set()
+            self._changed.clear()
+            self._urgent.clear()
+            frame, cost = await self._loop.run_in_executor(_artist, self._draw)
+            if frame:
+                self._drawn.clear()
+                await self._socket.send_text(frame)
+                await self._rest(QUICK_RUN if urgent else FRAME_GAP, cost)
+                await self._drawn.wait()  # never faster than the browser draws
+
+    async def receive(self) -> None:
+        async for message in self._socket.iter_text():
+            name, _, command = message.partition("/")
+            if message == "drawn":
+                self._drawn.set()
+            elif feed := self._tab.feeds.get(name):
+                await asyncio.to_thread(feed.on_command, command)
+                self.notify(urgent=True)
+
+    def _draw(self) -> tuple[str, float]:
+        began = time.thread_time()
+        parts = {key: json.dumps(part, allow_nan=False) for key, part in self._tab.draw().items()}
+        news = [f"{json.dumps(k)}:{text}" for k, text in parts.items() if text != self._sent.get(k)]
+        self._sent = parts
+        return f"{{{','.join(news)}}}" if news else "", time.thread_time() - began
+
+    async def _rest(self, seconds: float, cost: float) -> None:
+        Connection.resting += 1
+        try:
+            with suppress(TimeoutError):
+                affordable = cost * Connection.resting / DRAWING_SHARE
+                await asyncio.wait_for(self._urgent.wait(), max(seconds, affordable))
+        finally:
+            Connection.resting -= 1

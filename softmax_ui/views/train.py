@@ -1,0 +1,77 @@
+"""What the Train page draws: the curves, and below them the model at one moment."""
+
+from threading import Lock
+
+import numpy as np
+from cachetools import LRUCache, cached
+from markupsafe import Markup
+
+from softmax_core.data.dataset import Dataset, Split
+from softmax_core.features.feature_map import FeatureMap
+from softmax_core.from_scratch import linear
+from softmax_core.progress import finish
+from softmax_core.training.run import Run
+from softmax_ui.charts.curves import learning_curves
+from softmax_ui.server.tab import Parts
+from softmax_ui.state.session import PageContext
+from softmax_ui.views.inspect_model.weights import class_weights
+from softmax_ui.widgets import markup, sample_views
+from softmax_ui.widgets.live_panel import Moment
+from softmax_ui.widgets.markup import tag
+
+EXAMPLES = 10
+
+
+def draw(context: PageContext, moment: Moment) -> Parts:
+    (run, ghosts, epoch), dataset = moment, context.dataset
+    curves = [learning_curves(m, run, ghosts, context.config.epochs) for m in ("loss", "accuracy")]
+    model, then = Markup(), moment.then
+    if then and epoch is not None:
+        model = tag("span.sl-when", f"At epoch {round(then.snapshots[-1].epoch, 2):g}")
+    model += class_weights(dataset, then)
+    if then and dataset.is_images and len(dataset.test):
+        model += _answers(dataset, then)
+    return {"curves": curves, "model": tag("div.sl-model", model)}
+
+
+def _answers(dataset: Dataset, run: Run) -> Markup:
+    rows, x, images = _examples(dataset, run.features)
+    with np.errstate(all="ignore"):  # a diverging model's logits may overflow
+        predictions = linear(run.weight, run.bias, x).argmax(axis=1)
+    tiles = []
+    for row, image, k in zip(rows, images, predictions, strict=True):
+        true, predicted = dataset.classes[dataset.test.targets[row]], dataset.classes[k]
+        mark, kind = ("✓", "") if predicted == true else ("✗", ".wrong")
+        label = f"True {true}, predicted {predicted}. Open it in the Gallery"
+        tiles.append(
+            tag(
+                f"button.sl-tile{kind}",
+                image,
+                tag("span.sl-clip.sl-note", true),
+                tag("b.sl-clip", f"{mark} {predicted}"),
+                value=row,
+                title=label,
+                aria_label=label,
+            )
+        )
+    note = markup.note("Test images, each with its true class and then the model's answer.")
+    return note + tag("div.sl-strip.sl-answers", *tiles)
+
+
+@cached(LRUCache(32), lambda data, features: (data.fingerprint, features and features.id), Lock())
+def _examples(
+    dataset: Dataset, features: FeatureMap | None
+) -> tuple[np.ndarray, np.ndarray, list[Markup]]:
+    """The first test images of each class in turn: their rows, layer inputs and pictures."""
+    test = dataset.test
+    firsts = [np.flatnonzero(test.targets == k)[:EXAMPLES] for k in range(len(dataset.classes))]
+    rows = np.array([each[n] for n in range(EXAMPLES) for each in firsts if n < len(each)])
+    rows = rows[:EXAMPLES]
+    x = test.inputs[rows].reshape(len(rows), -1) / 255
+    if features:
+        from softmax_core.features.extraction import transform
+
+        originals = None if test.originals is None else test.originals[rows]
+        few = Split(test.inputs[rows], test.targets[rows], originals)
+        x = finish(transform(few, features, "")).inputs
+    return rows, x, [sample_views.image(test, row) for row in rows]
