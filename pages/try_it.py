@@ -3,7 +3,6 @@
 import streamlit as st
 
 from softmax_core.errors import LabError
-from softmax_ui.state import session
 from softmax_ui.state.url_state import section
 from softmax_ui.views.try_it import pictures, rows
 from softmax_ui.widgets import browser, coefficients
@@ -18,7 +17,7 @@ FOR_IMAGES = {
 FOR_PHOTOS = {name: FOR_IMAGES[name] for name in ("upload-photos", "draw", "paint-on-a-test-image")}
 FOR_TABLES = {"type-a-row": rows.type_a_row, "upload-a-table": rows.from_file}
 
-run = pick_run(session.open_latest_page(), "Try the model", classifiers_only=False)
+run = pick_run("Try the model", classifiers_only=False)
 if not run.preparation:
     raise LabError("This model was trained on bare arrays in Python, so it cannot read files.")
 dataset = dataset_if_here(run)

@@ -56,7 +56,7 @@ def curves(run: Run) -> go.Figure:
     metrics = ("loss", "accuracy") if run.classes else ("loss",)
     both = make_subplots(cols=len(metrics), horizontal_spacing=0.12)
     for column, metric in enumerate(metrics, 1):
-        chart: dict[str, Any] = learning_curves(metric, run, None, run.config.epochs)
+        chart: dict[str, Any] = learning_curves(metric, run, (), run.config.epochs)
         for trace in chart["data"]:
             legend = {"legendgroup": trace["name"], "showlegend": column == 1}
             both.add_trace(trace | legend, row=1, col=column)

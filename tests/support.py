@@ -15,6 +15,7 @@ from softmax_core import Dataset, Split
 
 ROOT = Path(__file__).parents[1]
 STORED = ROOT / "tests" / "stored"
+SGD = {"optimizer": "sgd"}
 
 
 def need(present, what):
@@ -32,7 +33,7 @@ def random_data(n=60, features=5, classes=3, pixels=False, seed=0, n_test=20):
     scores = scores / features**0.5 + rng.normal(0, 0.3, scores.shape)
     y = scores.argmax(axis=1) if classes else scores[:, 0]
     names = tuple(f"class {k}" for k in range(classes))
-    return Dataset("random", Split(x[:n], y[:n]), Split(x[n:], y[n:]), names)
+    return Dataset("random", Split(x[:n], y[:n]), Split(x[n:], y[n:]), names, defaults=SGD)
 
 
 def same_run(one, other):

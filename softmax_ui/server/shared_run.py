@@ -50,11 +50,11 @@ class SharedRun:
         from softmax_core.features.extraction import featured
         from softmax_core.training.trainer import Trainer
 
-        _, train, _ = yield from featured(self.dataset, self.config.features)
+        data = yield from featured(self.dataset, self.config.features)
         with self._lock:
             if self.trainer is None:
                 # A point costs a pass over the test set, so a large model gets fewer.
-                points = 30 if train.inputs.size > 1_000_000 else 120
+                points = 30 if data.train.inputs.size > 1_000_000 else 120
                 self.trainer = Trainer(self.dataset, self.config, points)
                 self._publish()
 

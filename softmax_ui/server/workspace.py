@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -163,10 +164,7 @@ class Workspace:
         return self.runs.cache.error(key) or self._datasets.error(key)
 
     def add_dataset(self, dataset: Dataset) -> None:
-        def write() -> None:
-            self._require_disk(0 if dataset.name in self._uploads else dataset.nbytes)
-            self._uploads.save(dataset)
-
+        write = partial(self._uploads.save, dataset, self._require_disk)
         self._datasets.save(dataset.name, dataset, write)
 
     def uploads(self) -> list[Upload]:

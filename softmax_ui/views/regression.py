@@ -10,10 +10,10 @@ import streamlit as st
 from markupsafe import Markup
 
 from softmax_core.analysis.ranking import largest
-from softmax_core.analysis.regression import LossSurface, along_feature
+from softmax_core.analysis.regression import LossSurface, along_feature, loss_surface
 from softmax_core.data.dataset import Dataset
 from softmax_core.formatting import digits
-from softmax_core.progress import Progress, Work
+from softmax_core.progress import Work
 from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
@@ -74,8 +74,7 @@ def reference_for(context: PageContext, truth: np.ndarray | None, config: TrainC
     key = ("loss surface", dataset.name, shares)
 
     def work() -> Work[LossSurface]:
-        yield Progress("Solving least squares", 0.5)
-        return LossSurface.of(dataset.train, choose_rows(config, dataset.train.targets)[0])
+        return loss_surface(dataset.train, choose_rows(config, dataset.train.targets)[0])
 
     return Reference(dataset, progress.result_of(context.workspace, key, work), truth, shares)
 

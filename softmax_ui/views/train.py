@@ -14,10 +14,10 @@ from softmax_core.training.run import Run
 from softmax_ui.charts.curves import learning_curves
 from softmax_ui.server.tab import Parts
 from softmax_ui.state.session import PageContext
-from softmax_ui.views.inspect_model.weights import class_weights
 from softmax_ui.widgets import markup, sample_views
 from softmax_ui.widgets.live_panel import Moment
 from softmax_ui.widgets.markup import tag
+from softmax_ui.widgets.model_views import class_weights
 
 EXAMPLES = 10
 

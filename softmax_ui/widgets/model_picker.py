@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from softmax_core.analysis.predictions import Predictions, outputs_on_test
+from softmax_core.analysis.predictions import Predictions, classify_test
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.errors import LabError
 from softmax_core.progress import Work
@@ -37,7 +37,7 @@ class EvaluatedRun:
     predictions: Predictions
 
 
-def pick_run(_: object, title: str, classifiers_only: bool = True) -> Run:
+def pick_run(title: str, classifiers_only: bool = True) -> Run:
     """The page's heading with the model picker. If the run is not here, it is trained now."""
     picked = _picked_run(classifiers_only)
     context = session.open_page() if classifiers_only else session.open_latest_page()
@@ -158,19 +158,19 @@ def evaluate(workspace: Workspace, run: Run) -> EvaluatedRun:
             progress.bar(download)
             st.stop()
         raise LabError(
-            f"The data that this model was trained on, {run.title}, is not here. Add it on the "
-            "Your data page, or give the model new samples on the Try it page."
+            f"This model was trained on {run.title}, with {run.n_train:,} training and "
+            f"{run.n_test:,} test samples, and that data set is not kept here. Add the file on "
+            "Your data with the same choices, or give the model new samples on Try it."
         )
 
     def work() -> Work[EvaluatedRun]:
-        seen, logits = yield from outputs_on_test(run, dataset)
-        return EvaluatedRun(run, dataset, seen, Predictions(logits, dataset.test.targets))
+        return EvaluatedRun(run, dataset, *(yield from classify_test(run, dataset)))
 
     return progress.result_of(workspace, ("evaluated", run.id), work)
 
 
 def require_evaluated_run(title: str) -> EvaluatedRun:
-    return evaluate(session.workspace(), pick_run(None, title))
+    return evaluate(session.workspace(), pick_run(title))
 
 
 def require_test_set(evaluated: EvaluatedRun) -> None:

@@ -51,9 +51,9 @@ def test_a_run_outlasts_a_dropped_connection(app, visit, store):
     page.evaluate(NOTE_SOCKETS)
     start_training(page)
     page.get_by_role("slider", name="Epochs").press("ArrowLeft")  # Streamlit's socket sends too
-    page.wait_for_function("sockets.size === 2")
-    page.evaluate("sockets.forEach(socket => socket.close())")
-    page.wait_for_function("sockets.size === 4")
+    page.wait_for_function("sockets.size >= 2")
+    page.evaluate("window.ours = softmaxLive.socket; sockets.forEach(socket => socket.close())")
+    page.wait_for_function("softmaxLive.socket !== ours && sockets.has(softmaxLive.socket)")
     expect_progress(page)
     expect_progress(page)
     stop(page)

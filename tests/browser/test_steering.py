@@ -23,6 +23,13 @@ COUNT_RERUNS = """() => {
 }"""
 
 
+@pytest.fixture(scope="module")
+def app(serve, tmp_path_factory):
+    """Shared, so that no test sees the ghosts of another."""
+    with serve(tmp_path_factory.mktemp("home"), SOFTMAX_LAB_SHARED="1") as app:
+        yield app
+
+
 def by_plain_pytorch(data, rates):
     """The test loss after one batch for each rate."""
     x, y = torch.from_numpy(data.train.inputs).flatten(1) / 255, torch.tensor(data.train.targets)
@@ -85,6 +92,7 @@ def test_a_whole_run_needs_no_rerun_and_can_be_looked_back_on(app, visit, sample
 
     tiles, weights = page.locator(".sl-answers button"), page.locator(".sl-model figure img").first
     rows, final = expect_answers_after(4), weights.get_attribute("src")
+    page.wait_for_function(f"{PLOT}.layout.xaxis.range[1] === 4 && {PLOT}.data[0].x.at(-1) === 4")
     box = page.locator(".nsewdrag").first.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 4, box["y"] + 40, steps=3)
     expect(page.locator(".sl-when")).to_have_text("At epoch 1")
@@ -110,20 +118,19 @@ def test_a_ghost_says_what_differed_and_comes_back(app, visit, sample):
     expect(ghost).to_contain_text("learning rate 0.03")
 
 
-def test_the_live_route_is_only_for_the_tabs_own_visitor(serve, visit, tmp_path):
-    with serve(tmp_path, SOFTMAX_LAB_SHARED="1") as app:
-        page = visit(f"{app.url}/?{SAMPLE}")
-        expect(status(page)).to_contain_text("Ready")
-        url, (cookie,) = (
-            page.evaluate("softmaxLive.socket.url"),
-            [
-                {"Cookie": f"{each['name']}={each['value']}"}
-                for each in page.context.cookies()
-                if "softmax" in each["name"]
-            ],
-        )
-        for headers in ({}, cookie | {"Origin": "http://127.0.0.1:1"}):
-            with pytest.raises(InvalidStatus):
-                connect(url, additional_headers=headers, proxy=None)
-        with connect(url, additional_headers=cookie, proxy=None) as socket:
-            assert "press Train to start" in socket.recv(timeout=30)
+def test_the_live_route_is_only_for_the_tabs_own_visitor(app, visit):
+    page = visit(f"{app.url}/?{SAMPLE}")
+    expect(status(page)).to_contain_text("Ready")
+    url, (cookie,) = (
+        page.evaluate("softmaxLive.socket.url"),
+        [
+            {"Cookie": f"{each['name']}={each['value']}"}
+            for each in page.context.cookies()
+            if "softmax" in each["name"]
+        ],
+    )
+    for headers in ({}, cookie | {"Origin": "http://127.0.0.1:1"}):
+        with pytest.raises(InvalidStatus):
+            connect(url, additional_headers=headers, proxy=None)
+    with connect(url, additional_headers=cookie, proxy=None) as socket:
+        assert "press Train to start" in socket.recv(timeout=30)

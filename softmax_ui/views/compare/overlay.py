@@ -74,7 +74,7 @@ def _settings(run: Run) -> dict[str, str]:
     """By label. A setting that had no effect on this run is shown as a dash."""
     data = f"{run.title} → {run.encoder.target}" if run.encoder else run.title
     return {"Data": data} | {
-        SETTINGS[name].label: "–" if name in run.config.ignored else setting_text(value)
+        SETTINGS[name].label: "–" if name in run.config.ignored else setting_text(value) or "–"
         for name, value in asdict(run.config).items()
     }
 

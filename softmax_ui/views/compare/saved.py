@@ -39,7 +39,11 @@ def show() -> None:
             save_export.keep(workspace, run)
         elif action == "open":
             session.picked_run().set(run=run.id)
-            open_gallery() if run.classes else st.switch_page("pages/try_it.py")
+            if run.classes:
+                open_gallery()
+            if dataset := session.dataset_if_here(run):
+                session.show_run(run, dataset)
+            st.switch_page("pages/regression.py" if dataset else "pages/try_it.py")
         elif entry := workspace.runs.entry(run.id):
             (_rename if action == "rename" else _delete)(workspace, entry)
     runs = [run for id in ticked[-len(PALETTE) :] if (run := workspace.runs.find(id))]

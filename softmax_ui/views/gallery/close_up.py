@@ -6,6 +6,8 @@ import numpy as np
 import streamlit as st
 
 from softmax_core.analysis.explanations import nearest
+from softmax_core.analysis.predictions import probabilities_of
+from softmax_core.analysis.ranking import largest
 from softmax_core.data.dataset import Split
 from softmax_core.features import feature_kind
 from softmax_ui.state import session
@@ -34,19 +36,15 @@ def show(evaluated: EvaluatedRun, choices: UrlState) -> None:
 
 
 def _details(evaluated: EvaluatedRun, row: int) -> None:
-    predictions, dataset, classes = (
-        evaluated.predictions,
-        evaluated.dataset,
-        evaluated.dataset.classes,
-    )
-    true, predicted = int(predictions.true[row]), int(predictions.predicted[row])
+    dataset, classes = evaluated.dataset, evaluated.dataset.classes
+    true, predicted = int(dataset.test.targets[row]), int(evaluated.predictions.predicted[row])
+    probabilities = probabilities_of(evaluated.run, evaluated.seen, row)
     # When the answer is right, the class to explain it against is the runner-up.
-    other = (
-        true if true != predicted else int(np.argsort(-predictions.logits[row], kind="stable")[1])
-    )
+    runner_up = next(int(k) for k in largest(probabilities, 2) if k != predicted)
+    other = runner_up if true == predicted else true
 
     large = tag("figure", sample_views.sample(dataset, dataset.test, row, MAX_FIELDS))
-    odds = markup.odds(predictions.probabilities[row], classes, true, most=len(classes))
+    odds = markup.odds(probabilities, classes, true, most=len(classes))
     heading = tag("h4", f"True: {classes[true]} · Predicted: {classes[predicted]}")
     panels = [
         tag("div", heading, tag("div.sl-detail", large, tag("div.sl-scroll", odds))),
