@@ -3,11 +3,6 @@
 import html
 import math
 import re
-from collections.abc import Container
-
-from softmax_core.engines import OPTIMIZERS
-from softmax_core.messages import count
-from softmax_core.settings import TrainConfig
 
 JOINER = "\N{WORD JOINER}"  # invisible
 
@@ -40,22 +35,6 @@ def number(value: float) -> str:
 
 def setting_text(value: float | str) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def recipe(config: TrainConfig, without: Container[str] = ()) -> str:
-    """The settings that matter most, less any that are named in `without`."""
-    if config.is_exact:
-        parts = {"optimizer": "exact solution"}
-        parts["weight_decay"] = f"weight decay {config.weight_decay:g}"
-    else:
-        parts = {
-            "optimizer": "" if config.optimizer == "sgd" else OPTIMIZERS[config.optimizer].title,
-            "lr": f"learning rate {config.lr:g}",
-            "epochs": count(config.epochs, "epoch"),
-            "batch_size": f"batch size {config.batch_size:,}",
-        }
-    parts["features"] = "" if config.features == "pixels" else f"{config.features} features"
-    return ", ".join(words for name, words in parts.items() if words and name not in without)
 
 
 def baseline_text(score: dict[str, float]) -> str:

@@ -23,6 +23,7 @@ def show(
                 "Clear filters", on_click=choices.reset, type="tertiary", icon=":material/close:"
             )
 
-    grid = tiles(evaluated.dataset, evaluated.predictions, rows[page], rival and rival.predictions)
+    other = rival.predictions if rival else None
+    grid = tiles(evaluated.dataset, evaluated.predictions, rows[page], other)
     content = grid if len(rows) else markup.note("Nothing fits these filters.")
     browser.view("grid", content, lambda row: choices.set(tile=int(row)))
