@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -20,16 +19,11 @@ MAX_INPUTS = 2_000_000
 class Predictions:
     """A few numbers for each sample. All the logits, rows × classes, might not fit in memory."""
 
-    def __init__(self, true: np.ndarray, classes: Any) -> None:
-        if true.ndim == 2:  # the earlier call, with logits and labels
-            self.logits, self.probabilities = true, softmax(true.astype(np.float64))
-            true, classes = classes, true.shape[1]
+    def __init__(self, true: np.ndarray, classes: int) -> None:
         self.true, self.classes = true.astype(np.intp), classes
         self.predicted = np.zeros(len(true), np.intp)
         self.confidence = np.zeros(len(true))  # the probability of the predicted class
         self.true_probability = np.zeros(len(true))
-        if hasattr(self, "logits"):
-            self.record(np.arange(len(true)), self.logits)
 
     def record(self, rows: np.ndarray, logits: np.ndarray) -> None:
         p, each = softmax(logits.astype(np.float64)), np.arange(len(rows))

@@ -8,7 +8,7 @@ import numpy as np
 from softmax_core.data.dataset import Split
 from softmax_core.engines.exact.least_squares import LeastSquares
 from softmax_core.engines.samples import Samples
-from softmax_core.progress import Progress, Work, finish, labelled
+from softmax_core.progress import Progress, Work, labelled
 from softmax_core.settings import TrainConfig
 
 Shortfall = Literal["weight decay", "too few steps", "steps too large", "unknown"]
@@ -22,10 +22,6 @@ class LossSurface:
     min_loss: float  # the mean squared error there
     hessian: np.ndarray  # of the mean squared error: the same everywhere
     _eigenvalues: dict[float, float] = field(default_factory=dict)  # slow to find for a wide table
-
-    @classmethod
-    def of(cls, split: Split, rows: np.ndarray) -> "LossSurface":
-        return finish(loss_surface(split, rows))
 
     def top_eigenvalue(self, weight_decay: float) -> float:
         """Of the Hessian, penalty included: the curvature in the steepest direction."""

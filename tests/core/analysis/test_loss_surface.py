@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from softmax_core import TrainConfig, load_dataset, train
-from softmax_core.analysis.regression import LossSurface, along_feature
+from softmax_core.analysis.regression import along_feature, loss_surface
 from softmax_core.engines.exact.least_squares import least_squares
+from softmax_core.progress import finish
 from softmax_core.training.plan import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::softmax_core.training.run.TrainingWarning")
@@ -24,7 +25,7 @@ def test_descent_converges_just_below_the_limit_and_diverges_just_above(
     data, engine, momentum, decay
 ):
     settings = {"momentum": momentum, "weight_decay": decay, "batch_size": 1000, "engine": engine}
-    surface = LossSurface.of(data.train, np.arange(1000))
+    surface = finish(loss_surface(data.train, np.arange(1000)))
     limit = surface.critical_lr(resolve(TrainConfig(**settings), data))
     below, above = (
         train(data, TrainConfig(lr=limit * f, epochs=400, **settings)) for f in (0.99, 1.01)
@@ -37,7 +38,9 @@ def test_descent_converges_just_below_the_limit_and_diverges_just_above(
 @pytest.mark.parametrize("other", [{"optimizer": "adam"}, {"schedule": "cosine"}])
 def test_the_limit_is_only_claimed_for_constant_rate_sgd(data, other):
     assert (
-        LossSurface.of(data.train, np.arange(9)).critical_lr(resolve(TrainConfig(**other), data))
+        finish(loss_surface(data.train, np.arange(9))).critical_lr(
+            resolve(TrainConfig(**other), data)
+        )
         is None
     )
 
@@ -45,7 +48,7 @@ def test_the_limit_is_only_claimed_for_constant_rate_sgd(data, other):
 @given(a=st.floats(-5, 5), b=st.floats(-5, 5))
 def test_contours_and_residuals_are_the_real_loss(data, a, b):
     surface, x, y = (
-        LossSurface.of(data.train, np.arange(1000)),
+        finish(loss_surface(data.train, np.arange(1000))),
         data.train.inputs,
         data.train.targets,
     )

@@ -5,9 +5,10 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from softmax_core import TrainConfig, load_dataset, train
-from softmax_core.analysis.regression import LossSurface
+from softmax_core.analysis.regression import loss_surface
 from softmax_core.data.builtin.synthetic import Truth, synthetic_regression
 from softmax_core.formatting import digits
+from softmax_core.progress import finish
 from softmax_core.settings import REGRESSION_PRESETS
 from softmax_ui.views.regression import Reference, explanation, footnote
 from softmax_ui.widgets import coefficients
@@ -18,7 +19,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::softmax_core.training.run.Train
 
 def reference(**edits):
     data = synthetic_regression(truth := Truth(**edits))
-    return Reference(data, LossSurface.of(data.train, np.arange(truth.samples)), truth.parameters)
+    return Reference(
+        data, finish(loss_surface(data.train, np.arange(truth.samples))), truth.parameters
+    )
 
 
 def said(ref, **settings):
