@@ -2,18 +2,52 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from softmax_core.data.dataset import Dataset, Split
+from softmax_core.errors import LabError
 from softmax_core.from_scratch import softmax
+from softmax_core.messages import listed, quoted
 from softmax_core.progress import Progress, Work
+from softmax_core.settings import Setting
 from softmax_core.training.run import Run
 
 OUTCOMES = ("all", "misclassified", "correct")
 ORDERS = ("index", "most-confident", "least-sure")
 MAX_LOGITS = 120_000  # in one chunk: so few that they stay in the CPU's cache
 MAX_INPUTS = 2_000_000
+THRESHOLD = Setting("The threshold", 0.5, "", limits=(0, 1))
+
+
+class Threshold(NamedTuple):
+    """For two classes: name the positive one whenever its probability is above this."""
+
+    positive: int
+    probability: float = 0.5
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], name: str, probability: float) -> "Threshold":
+        if len(classes) != 2:
+            raise LabError("A threshold is only for a model with two classes. Leave it unset.")
+        if name not in classes:
+            raise LabError(f"There is no class {quoted(name)}. Choose from {listed(classes)}.")
+        return cls(classes.index(name), THRESHOLD.check(probability))
+
+    def passes(self, log_odds: np.ndarray) -> np.ndarray:
+        """`log_odds` are those of the second class: its logit less the first's."""
+        with np.errstate(divide="ignore"):
+            cut = np.log(self.probability) - np.log1p(-self.probability)
+        return (log_odds if self.positive else -log_odds) > cut
+
+
+def decide(logits: np.ndarray, threshold: Threshold | None = None) -> np.ndarray:
+    """Each row's class: the likeliest, or the one that the threshold gives."""
+    if threshold is None:
+        return logits.argmax(axis=1)
+    passes = threshold.passes(logits[:, 1] - logits[:, 0])
+    return np.where(passes, threshold.positive, 1 - threshold.positive)
 
 
 class Predictions:
@@ -24,12 +58,16 @@ class Predictions:
         self.predicted = np.zeros(len(true), np.intp)
         self.confidence = np.zeros(len(true))  # the probability of the predicted class
         self.true_probability = np.zeros(len(true))
+        # Of the second of two classes. It still ranks samples whose probabilities round to 1.
+        self.log_odds = np.zeros(len(true) if classes == 2 else 0)
 
     def record(self, rows: np.ndarray, logits: np.ndarray) -> None:
         p, each = softmax(logits.astype(np.float64)), np.arange(len(rows))
         self.predicted[rows] = predicted = logits.argmax(axis=1)
         self.confidence[rows] = p[each, predicted]
         self.true_probability[rows] = p[each, self.true[rows]]
+        if self.classes == 2:
+            self.log_odds[rows] = logits[:, 1] - logits[:, 0]
 
     @cached_property
     def correct(self) -> np.ndarray:

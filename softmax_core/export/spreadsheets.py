@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softmax_core.analysis.predictions import Threshold, decide
 from softmax_core.data.dataset import Split
 from softmax_core.from_scratch import softmax
 from softmax_core.training.run import Run
@@ -51,12 +52,15 @@ def predictions_csv(split: Split, outputs: np.ndarray, classes: tuple[str, ...])
 
 
 def prediction_columns(
-    outputs: np.ndarray, classes: tuple[str, ...], every_class: bool = True
+    outputs: np.ndarray,
+    classes: tuple[str, ...],
+    every_class: bool = True,
+    threshold: Threshold | None = None,
 ) -> dict[str, Any]:
     if not classes:
         return {"predicted": outputs[:, 0]}
-    p = softmax(outputs.astype(np.float64))
-    best = {"predicted": np.array(classes, object)[p.argmax(axis=1)], "confidence": p.max(axis=1)}
+    p, chosen = softmax(outputs.astype(np.float64)), decide(outputs, threshold)
+    best = {"predicted": np.array(classes, object)[chosen], "confidence": p[range(len(p)), chosen]}
     return best | {f"p({name})": p[:, k] for k, name in enumerate(classes) if every_class}
 
 

@@ -7,14 +7,20 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 from softmax_core.progress import OnProgress, Progress
+from softmax_ui.cli import print_notes
 
 FORMAT = "{desc} {percentage:3.0f}%|{bar:30}| {elapsed}<{remaining}"
 
 
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
-    """A bar for each task that reports."""
-    bar = tqdm(disable=True)
+    """A bar for each task that reports. A log gets one plain line as each task begins."""
+    bar, logged = tqdm(disable=True), set()
+
+    def log(progress: Progress) -> None:
+        if progress.task not in logged:
+            logged.add(progress.task)
+            print_notes(f"{progress.task}...")
 
     def show(progress: Progress) -> None:
         nonlocal bar
@@ -24,6 +30,6 @@ def progress_bar() -> Iterator[OnProgress]:
         bar.update(round(1000 * progress.fraction) - bar.n)
 
     try:
-        yield show
+        yield show if sys.stderr.isatty() else log
     finally:
         bar.close()

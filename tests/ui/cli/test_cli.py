@@ -21,7 +21,13 @@ def test_json_is_alone_on_standard_output_and_equals_the_python_api(capsys, samp
     assert result["history"] == run.history.to_dict("records") and result["test"] == run.test
     assert (result["n_train"], result["n_test"], result["classes"][1]) == (8000, 2000, "Trouser")
     assert (result["config"]["lr"], result["config"]["engine"]) == (0.01, "fused")
-    assert "Training 100%" in err
+    assert err.count("Training...\n") == 1 and "\r" not in err and "%|" not in err
+
+
+def test_a_terminal_gets_a_progress_bar(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert main([*TRAIN, "--epochs", "1"]) == 0
+    assert "Training 100%" in capsys.readouterr().err
 
 
 def test_the_report_has_a_line_per_epoch_and_the_warning(capsys):
