@@ -1,7 +1,7 @@
 """A class on one shared server: `python -m benchmarks.classroom [VISITORS]`.
 
-Thirty browsers would need more cores than the server, so each visitor is a small client on loopback
-that speaks Streamlit's protocol as a browser does: it sends widget values and obeys the polling.
+A hundred browsers would need more cores than the server, so each visitor is a small client on
+loopback. Like a browser, it speaks Streamlit's protocol on one socket and takes frames on another.
 """
 
 import asyncio
@@ -22,115 +22,103 @@ from benchmarks.timing import machine, ms, percentile, row, table
 from softmax_ui.server.guard import COOKIE
 from tests.browser.driver import running_app
 
-PATIENCE = 120  # seconds, after which the whole test gives up
+PATIENCE = 150  # seconds, after which the whole test gives up
 
 
 class Visitor:
-    def __init__(self, socket: ClientConnection) -> None:
-        self.socket = socket
-        self.widgets: dict[str, str] = {}
-        self.poll: tuple[float, str] | None = None
-        self.status, self.errors = "", 0
-        self.reruns: list[float] = []
+    socket: ClientConnection
+    frames: ClientConnection
 
-    async def rerun(self, fragment: str = "", instant: bool = False, lr: str = "0.1") -> None:
-        """Ask for a run of the page or of its polling part, and read until it has ended."""
+    def __init__(self, seed: int) -> None:
+        self.query, self.instant_id, self.live_path = f"next_seed={seed}", "", ""
+        self.errors = 0
+
+    async def arrive(self, url: str) -> "Visitor":
+        cookie = {"Cookie": f"{COOKIE}={secrets.token_urlsafe(32)}"}
+        options: dict = {"additional_headers": cookie, "max_size": None, "proxy": None}
+        self.socket = await connect(url.replace("http", "ws") + "/_stcore/stream", **options)
+        await self.rerun()
+        self.frames = await connect(url.replace("http", "ws") + self.live_path, **options)
+        await self.status()
+        return self
+
+    async def rerun(self, instant: bool = False) -> float:
+        """Ask for a run of the page, and read until it has ended. Returns how long that took."""
         request = BackMsg()
-        state = request.rerun_script
-        state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
-        if "Instant" in self.widgets:
-            state.widget_states.widgets.add(id=self.widgets["Instant"], bool_value=instant)
-            state.widget_states.widgets.add(
-                id=self.widgets["Learning rate"]
-            ).string_array_value.data.append(lr)
+        request.rerun_script.query_string = self.query
+        if self.instant_id:
+            request.rerun_script.widget_states.widgets.add(id=self.instant_id, bool_value=instant)
         began = time.perf_counter()
         await self.socket.send(request.SerializeToString())
         while not self._ends_run(ForwardMsg.FromString(await self.socket.recv(decode=False))):
             pass
-        self.reruns.append(time.perf_counter() - began)
+        return time.perf_counter() - began
 
     def _ends_run(self, message: ForwardMsg) -> bool:
         element = message.delta.new_element
         kind = element.WhichOneof("type")
-        if message.HasField("navigation"):  # the whole page is being drawn afresh
-            self.poll = None
-        elif message.HasField("auto_rerun"):
-            self.poll = message.auto_rerun.interval, message.auto_rerun.fragment_id
-        elif kind in ("checkbox", "slider"):
-            self.widgets[getattr(element, kind).label] = getattr(element, kind).id
-        elif kind == "bidi_component" and "sl-status" in element.bidi_component.json:
-            self.status = json.loads(element.bidi_component.json)["html"]
-        elif kind == "exception":
-            self.errors += 1
+        if kind == "checkbox":
+            self.instant_id = element.checkbox.id
+        elif kind == "bidi_component" and element.bidi_component.component_name == "live":
+            self.live_path = json.loads(element.bidi_component.json)["url"]
+        self.errors += kind == "exception"
         ended = message.HasField("script_finished")
         return ended and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
-    async def train(self, delay: float = 0, lr: str = "0.1") -> tuple[float, float]:
-        """Switch Instant on. Returns the time to the first trained point, and to the end."""
+    async def status(self) -> str:
+        frame = json.loads(await self.frames.recv())
+        await self.frames.send("drawn")
+        return frame.get("settings/status", "")
+
+    async def train(self, delay: float = 0) -> tuple[float, float]:
+        """Switch Instant on. Returns the time to the first trained point, and that of the rerun."""
         await asyncio.sleep(delay)
-        began = asked = time.perf_counter()
-        first = 0.0
-        await self.rerun(instant=True, lr=lr)
-        while True:
-            if not first and re.search(r"step [1-9]", self.status):
+        began, first, status = time.perf_counter(), 0.0, ""
+        rerun = asyncio.create_task(self.rerun(instant=True))
+        while "Finished" not in status:
+            status = await self.status()
+            self.errors += "sl-alert" in status
+            if not first and re.search(r"step [1-9]", status):
                 first = time.perf_counter() - began
-            if not self.poll:
-                self.errors += "Finished" not in self.status
-                return first, time.perf_counter() - began
-            await asyncio.sleep(asked + self.poll[0] - time.perf_counter())
-            asked = time.perf_counter()
-            await self.rerun(self.poll[1], instant=True, lr=lr)
+        return first, await rerun
 
 
-async def arrive(url: str) -> Visitor:
-    cookie = {"Cookie": f"{COOKIE}={secrets.token_urlsafe(32)}"}
-    stream = url.replace("http", "ws") + "/_stcore/stream"
-    socket = await connect(stream, additional_headers=cookie, max_size=None, proxy=None)
-    visitor = Visitor(socket)
-    await visitor.rerun()
-    visitor.reruns.clear()
-    return visitor
-
-
-async def lesson(url: str, server: psutil.Process, size: int) -> None:
-    await (await arrive(url)).train()  # the teacher has tried it once
-    room = [await arrive(url) for _ in range(size)]
-    began, peak = time.perf_counter(), 0
-    training = asyncio.gather(*(each.train(n / size) for n, each in enumerate(room)))
+async def lesson(url: str, server: psutil.Process, what: str, seeds: list[int]) -> None:
+    room = [await Visitor(seed).arrive(url) for seed in seeds]
+    onlooker = await Visitor(0).arrive(url)
+    began, peak, reruns = time.perf_counter(), 0, []
+    training = asyncio.gather(*(each.train(n / len(room)) for n, each in enumerate(room)))
     while not training.done():
         peak = max(peak, server.memory_info().rss)
-        await asyncio.wait([training], timeout=0.1)
-    first = percentile((first for first, _ in training.result()), 0.95)
-    rerun = percentile((each for visitor in room for each in visitor.reruns), 0.95)
+        reruns.append(await onlooker.rerun())
+        await asyncio.wait([training], timeout=0.2)
+    took = time.perf_counter() - began
+    firsts, starts = zip(*training.result(), strict=True)
+    times = [percentile(firsts, 0.95), took, percentile(starts, 0.95), percentile(reruns, 0.95)]
     errors = sum(visitor.errors for visitor in room)
-    row(
-        size, ms(first), ms(time.perf_counter() - began), ms(rerun), errors, f"{peak / 1e6:,.0f} MB"
-    )
+    row(f"{len(room)}, {what}", *map(ms, times), errors, f"{peak / 1e6:,.0f} MB")
+    for visitor in [*room, onlooker]:
+        await visitor.frames.close()
+        await visitor.socket.close()
 
 
-async def endurance(url: str, server: psutil.Process) -> None:
-    pair = [await arrive(url) for _ in range(2)]
-    table("Runs", "Server memory")
-    for done in range(2, 501, 2):
-        runs = asyncio.gather(
-            *(visitor.train(lr="0.05" if done % 4 else "0.1") for visitor in pair)
-        )
-        await asyncio.wait_for(runs, PATIENCE)
-        if done % 100 == 0 or done == 20:
-            row(done, f"{server.memory_info().rss / 1e6:,.0f} MB")
+async def lessons(url: str, server: psutil.Process, size: int) -> None:
+    await (await Visitor(0).arrive(url)).train()  # the teacher has tried another run
+    for what, seeds in [
+        ("the same new run", [1] * size),
+        ("a run seen before", [1] * size),
+        ("different new runs", list(range(2, size + 2))),
+    ]:
+        await asyncio.wait_for(lesson(url, server, what, seeds), PATIENCE)
 
 
 def main() -> None:
     print(machine())
-    table("Visitors", "First point, p95", "All done", "Rerun, p95", "Errors", "Server's peak")
-    sizes = [min(int(size), 140) for size in sys.argv[1:]] or [30, 100, 0]
-    for size in sizes:
+    reruns = "Their reruns, p95", "Another's reruns, p95"
+    table("Visitors", "First point, p95", "All done", *reruns, "Errors", "Server's peak")
+    for size in [min(int(size), 140) for size in sys.argv[1:]] or [30, 100]:
         with TemporaryDirectory() as home, running_app(Path(home), SOFTMAX_LAB_SHARED="1") as app:
-            server = psutil.Process(app.process.pid)
-            if size:
-                asyncio.run(asyncio.wait_for(lesson(app.url, server, size), PATIENCE))
-            else:
-                asyncio.run(endurance(app.url, server))
+            asyncio.run(lessons(app.url, psutil.Process(app.process.pid), size))
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ STOPWATCH = """conditions => {
   look();
 }"""
 PLOT = "document.querySelector('.js-plotly-plot')"
+PLOTS = "document.querySelectorAll('.js-plotly-plot')"
 CONTROLS = """document.querySelectorAll('[data-testid=stSliderThumbValue]').length === 3
   && [...document.querySelectorAll('button p')].some((label) => label.textContent === 'Train')"""
 
@@ -77,10 +78,10 @@ def release_slider(page: Page, label: str, share: float) -> None:
 
 
 def slider_times(page: Page, label: str, watched: str, *more: str) -> list[list[float]]:
+    """To and fro, by more each time, so that in Instant mode the runs are new ones."""
     times = []
-    for n in range(REPEATS):
-        page.wait_for_timeout(500)
-        move = partial(release_slider, page, label, 0.12 if n % 2 else -0.12)
+    for n in range(REPEATS // 2):
+        move = partial(release_slider, page, label, (n + 2) * (1 if n % 2 else -1) / 31)
         changed = differs(page, watched)
         times.append(timed(page, move, changed, *(f"{changed} && {each}" for each in more)))
     return times
@@ -102,12 +103,25 @@ def start_up(browser: Browser, home: Path, **env: Any) -> tuple[float, float]:
 
 
 def train_page(page: Page, url: str) -> None:
-    page.goto(url + "/?instant=true")
-    page.get_by_text("Finished").wait_for()
+    """A new seed makes every run new. The slider then goes to the next stop, back, and further."""
     first_trained = f"{PLOT}.data[0].y[1]"  # undefined while there is only the untrained point
-    times = slider_times(page, "Learning rate", first_trained, f"{PLOT}.data[0].x.at(-1) === 10")
-    report("Instant: slider released → first new point", [each[0] for each in times])
-    report("→ the finished 10-epoch curve", [each[1] for each in times])
+    both_ended = f"[...{PLOTS}].every((plot) => plot.data[0].x.at(-1) === 10)"
+    moves = {"the next stop": 1, "a stop seen before": -1, "a new run": -3}
+    times: dict[str, list[list[float]]] = {what: [] for what in moves}
+    for seed in range(1, REPEATS // 2 + 1):
+        page.goto(f"{url}/?instant=true&next_seed={seed}")
+        page.get_by_text("Finished").wait_for()
+        for what, stops in moves.items():
+            page.wait_for_timeout(600)
+            changed = differs(page, first_trained)
+            all_changed = f"{changed} && {both_ended} && {PLOTS}[1].data[0].y.at(-1) !== accuracy"
+            page.evaluate(f"window.accuracy = {PLOTS}[1].data[0].y.at(-1)")
+            move = partial(release_slider, page, "Learning rate", stops / 31)
+            times[what].append(timed(page, move, changed, all_changed))
+    for what, pairs in times.items():
+        if what == "a new run":
+            report(f"Instant: slider released on {what} → first point", [each[0] for each in pairs])
+        report(f"Instant: slider released on {what} → both curves whole", [e[1] for e in pairs])
 
 
 def gallery(page: Page) -> None:
@@ -179,7 +193,7 @@ def lessons(page: Page, url: str) -> None:
 def streaming(page: Page, url: str) -> None:
     table("A whole run in Instant mode", "Redraws a second", "Longest gap", "Most points in a line")
     for query in ("epochs=200", "batch_size=1&lr=0.003&epochs=30"):
-        page.goto(f"{url}/?{query}")
+        page.goto(f"{url}/?next_{query.replace('&', '&next_')}")
         page.locator(".js-plotly-plot").first.wait_for()
         page.wait_for_timeout(1000)
         note = f"drawn.push([performance.now(), {PLOT}.data[0].x.length])"
