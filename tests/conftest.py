@@ -16,6 +16,8 @@ settings.load_profile("seeded")
 def isolated(tmp_path, monkeypatch):
     """No test touches the user's files or a real mirror."""
     monkeypatch.setenv("SOFTMAX_LAB_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.delenv("SOFTMAX_LAB_DATA", raising=False)
     monkeypatch.setattr(fetch, "TORCHVISION_ROOTS", ())
     monkeypatch.setattr(sources.Source, "mirrors", lambda source: [])

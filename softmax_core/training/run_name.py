@@ -39,7 +39,11 @@ def short_settings(config: TrainConfig, dataset: Dataset) -> dict[str, Any]:
     given = {name: wanted[name] for name in MAIN if name in wanted} or {
         "optimizer": config.optimizer
     }
+    if config.features != "pixels":  # named even by default, as a copy kept earlier may differ
+        given["features"] = config.features
+    so_far = resolve(TrainConfig(**given), dataset)
     for name, value in wanted.items():  # those that decide others' defaults come first
-        if name not in given and getattr(resolve(TrainConfig(**given), dataset), name) != value:
+        if getattr(so_far, name) != value:
             given[name] = value
+            so_far = resolve(TrainConfig(**given), dataset)
     return given

@@ -13,7 +13,7 @@ from softmax_ui.server.guard import VISITOR_HEADER
 from softmax_ui.server.tab import Tab
 
 FRAME_GAP = 0.06  # seconds between regular frames
-QUICK_RUN = 0.3  # seconds after an urgent frame: drawing a run this short would only delay its end
+QUICK_RUN = 0.6  # seconds after an urgent frame: drawing a run this short would only delay its end
 DRAWING_SHARE = 0.25  # of a core, for the regular frames of all the tabs together
 
 _artist = ThreadPoolExecutor(1)  # so that a crowd's frames cannot hold up pages or training
@@ -45,25 +45,26 @@ class Connection:
 
     def __init__(self, socket: WebSocket, tab: Tab) -> None:
         self._socket, self._tab, self._loop = socket, tab, asyncio.get_running_loop()
-        self._changed, self._urgent, self._drawn = (asyncio.Event() for _ in range(3))
+        self._changed, self._hurried, self._drawn = (asyncio.Event() for _ in range(3))
+        self._urgent = self._has_charts = False
         self._sent: dict[str, str] = {}
         self._changed.set()
 
     def notify(self, urgent: bool) -> None:
-        for event in (self._changed, self._urgent) if urgent else (self._changed,):
-            if not event.is_set():
-                self._loop.call_soon_threadsafe(event.set)
+        if urgent:
+            self._urgent = True
+            self._loop.call_soon_threadsafe(self._hurried.set)
+        if not self._changed.is_set():
+            self._loop.call_soon_threadsafe(self._changed.set)
 
     async def send(self) -> None:
         while await self._changed.wait():
-            urgent = self._urgent.is_set()
             self._changed.clear()
-            self._urgent.clear()
-            frame, cost = await self._loop.run_in_executor(_artist, self._draw)
+            frame, gap = await self._loop.run_in_executor(_artist, self._draw)
             if frame:
                 self._drawn.clear()
                 await self._socket.send_text(frame)
-                await self._rest(QUICK_RUN if urgent else FRAME_GAP, cost)
+                await self._rest(gap)
                 await self._drawn.wait()  # never faster than the browser draws
 
     async def receive(self) -> None:
@@ -71,22 +72,29 @@ class Connection:
             name, _, command = message.partition("/")
             if message == "drawn":
                 self._drawn.set()
+                if self._has_charts:
+                    self._tab.charts_drawn.set()
             elif feed := self._tab.feeds.get(name):
                 await asyncio.to_thread(feed.on_command, command)
                 self.notify(urgent=True)
 
     def _draw(self) -> tuple[str, float]:
-        began = time.thread_time()
+        """The frame, and how long to wait before a regular one follows it."""
+        began, urgent, self._urgent = time.thread_time(), self._urgent, False
         parts = {key: json.dumps(part, allow_nan=False) for key, part in self._tab.draw().items()}
-        news = [f"{json.dumps(k)}:{text}" for k, text in parts.items() if text != self._sent.get(k)]
-        self._sent = parts
-        return f"{{{','.join(news)}}}" if news else "", time.thread_time() - began
+        news = {key: text for key, text in parts.items() if text != self._sent.get(key)}
+        self._sent, self._has_charts = parts, any(text[0] == "[" for text in news.values())
+        frame = ",".join(f"{json.dumps(key)}:{text}" for key, text in news.items())
+        affordable = (time.thread_time() - began) * (Connection.resting + 1) / DRAWING_SHARE
+        return frame and f"{{{frame}}}", max(QUICK_RUN if urgent else FRAME_GAP, affordable)
 
-    async def _rest(self, seconds: float, cost: float) -> None:
+    async def _rest(self, seconds: float) -> None:
         Connection.resting += 1
         try:
             with suppress(TimeoutError):
-                affordable = cost * Connection.resting / DRAWING_SHARE
-                await asyncio.wait_for(self._urgent.wait(), max(seconds, affordable))
+                async with asyncio.timeout(seconds):
+                    while not self._urgent:
+                        self._hurried.clear()
+                        await self._hurried.wait()
         finally:
             Connection.resting -= 1

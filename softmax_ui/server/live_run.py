@@ -90,7 +90,9 @@ class LiveRun(Job[Run]):
             yield from self.shared.prepare()
         while self._state is not State.ENDED:
             self._next_due = 0.0
-            if self._stopping or self.name.stopped_at:
+            if self._stopping and self.result and self.result.status == "finished":
+                self._show(self.result, State.ENDED)  # it had not got past the run it continues
+            elif self._stopping or self.name.stopped_at:
                 yield from self._stop_at(self._steps if self._stopping else self.name.stopped_at)
             elif self._steps_taken < self._steps_asked:
                 self._steps_taken += 1
@@ -104,6 +106,8 @@ class LiveRun(Job[Run]):
             if self._state is not State.ENDED:
                 yield self._progress()
         assert self.result
+        if self.result.features:  # the trainer would keep them from being evicted
+            self.shared = self.shared.private_copy(-1)
         if self.result.steps:
             self._on_end(self.result)
         return self.result
@@ -135,7 +139,10 @@ class LiveRun(Job[Run]):
     def _train_privately_to(self, steps: int) -> Work[None]:
         """The others who share the run must not stop with this visitor."""
         if not self._private:
-            self.shared, self._private = self.shared.private_copy(steps), True
+            # A slow run is watched where it is, so a step or two later is as good, and is at hand.
+            at_hand = self.shared.slow and self._state is State.TRAINING
+            self.shared = self.shared.private_copy(math.inf if at_hand else steps)
+            self._private = True
         yield from self.shared.prepare()
         assert self.shared.trainer
         while self.shared.trainer.steps < steps and not self.shared.ended:
@@ -148,4 +155,6 @@ class LiveRun(Job[Run]):
         self.notify(urgent=changed)
 
     def _progress(self) -> Progress:
+        if self._state is State.PREPARING and self.result and self.shared.run:
+            return Progress("Catching up", min(self.shared.run.steps / self._steps, 1))
         return Progress("Training", self._steps / self.result.total_steps if self.result else 0)

@@ -24,7 +24,7 @@ class RunHistory:
         self._saved, self._recent = RunStore(folder), RunStore(folder, RECENT)
         self._require_room, self._lock = require_room, threading.Lock()
         self.cache = StoreCache[Any](memory, MAX_OPEN)
-        self.deleted: set[str] = set()  # so that tabs which still show one can let it go
+        self._deleted: set[str] = set()  # so that tabs which still show one can let it go
 
     def add(self, run: Run, keep: bool = False, name: str = "") -> None:
         """Make this the latest run. If that fails it stays usable, and `cache.error` says why."""
@@ -47,7 +47,6 @@ class RunHistory:
                     self._recent.delete(old.id)
 
         with self._lock:
-            self.deleted.discard(run.id)
             self.cache.save(run.id, run, write)
 
     def find(self, id: str) -> Run | None:
@@ -80,6 +79,9 @@ class RunHistory:
     def is_kept(self, id: str) -> bool:
         return self._saved.entry(id) is not None
 
+    def is_deleted(self, id: str) -> bool:
+        return id in self._deleted and not self.entry(id)
+
     def count(self, search: str = "") -> int:
         return len(self._unsaved(search, {})) + sum(each.count(search) for each in self._stores)
 
@@ -92,7 +94,7 @@ class RunHistory:
                 if store.entry(id):  # one that never reached the disk needs no disk to go
                     store.delete(id)
             self.cache.drop(id)
-            self.deleted.add(id)
+            self._deleted.add(id)
 
     @property
     def notices(self) -> list[str]:

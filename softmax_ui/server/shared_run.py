@@ -97,14 +97,14 @@ class SharedRun:
                 )
         return run
 
-    def private_copy(self, steps: int, config: TrainConfig | None = None) -> "SharedRun":
+    def private_copy(self, steps: float, config: TrainConfig | None = None) -> "SharedRun":
         """For a visitor who goes their own way from this step, perhaps with steered settings.
 
         If the trainer is already past it, the copy starts afresh, and must be advanced to it.
         """
         copy = SharedRun(self.dataset, config or self.config, self._on_end)
         with self._lock:
-            if self.trainer and (self.trainer.steps <= steps or (self.slow and not config)):
+            if self.trainer and self.trainer.steps <= steps:
                 copy.trainer = self.trainer.fork(config)
                 copy._publish()
         return copy

@@ -138,9 +138,10 @@ class Workspace:
         def then_remember(work: Work[T]) -> Work[T]:
             result = yield from work
             with self._lock:
-                if self._jobs.pop(key, None):
+                if key in self._jobs:  # where a refusal stays, for the page to show
                     self._memory.put((self, "results"), key, result, MAX_RESULTS)
                     self._require_memory((self, "results"), key)
+                    del self._jobs[key]
             return result
 
         with self._lock:

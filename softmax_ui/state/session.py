@@ -255,6 +255,8 @@ def _context(dataset: Dataset, choices: RunSettings) -> PageContext:
     by_data = st.session_state.setdefault("shown", LRUCache(MAX_SHOWN))
     if dataset.name not in by_data:
         by_data[dataset.name] = Shown.at_first(workspace(), dataset)
+    for name in [name for name in by_data if name != dataset.name]:
+        by_data[name].release()
     config, shown = _sliders(choices, dataset), by_data[dataset.name]
     context = PageContext(workspace(), tab(), dataset, choices, config, shown, picked_run())
     st.session_state[f"{choices.group} context"] = context

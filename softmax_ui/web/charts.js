@@ -98,7 +98,7 @@ export default function ({ parentElement, data }) {
     while (row.children.length < figures.length) row.append(document.createElement("div"));
     figures.forEach((figure, index) => {
       Object.assign(row.children[index], { role: "figure", ariaLabel: figure.layout.meta });
-      row.children[index].style.height = `${data.height}px`;
+      Object.assign(row.children[index].style, { height: `${data.height}px`, contain: "strict" });
       row.children[index].dataset.feed = data.part ?? "";
     });
     row.figures = figures;

@@ -36,7 +36,13 @@ export default function ({ data, setTriggerValue }) {
   window.softmaxParts ??= {};
   const live = (window.softmaxLive ??= {});
   live.rerun = () => setTriggerValue("event", Date.now());
-  live.send = (id, command) => live.socket.readyState === WebSocket.OPEN && live.socket.send(`${id.split("/")[0]}/${command}`);
+  live.send = async (id, command) => {
+    // A setting that was just changed goes by Streamlit's socket, and must arrive first.
+    while (document.querySelector("[data-test-script-state]:not([data-test-script-state=notRunning])")) {
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+    if (live.socket.readyState === WebSocket.OPEN) live.socket.send(`${id.split("/")[0]}/${command}`);
+  };
   if (live.url !== data.url) { // a restarted server has a new session, and so a new address
     live.socket?.close();
     live.url = data.url;

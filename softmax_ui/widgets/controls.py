@@ -48,7 +48,9 @@ def data_picker(context: PageContext) -> None:
 def features(context: PageContext) -> None:
     """New features need other settings, so the old ones are unset."""
     unset = {name: None for kind in FEATURE_KINDS.values() for name in kind.defaults}
-    context.choices.control("features", then=lambda: context.choices.set(**unset))
+    context.choices.control(
+        "features", context.config.features, then=lambda: context.choices.set(**unset)
+    )
     if context.dataset.has_photos and context.config.features == "pixels":
         for name, kind in FEATURE_KINDS.items():
             if kind.photo_advice:

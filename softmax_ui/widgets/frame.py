@@ -36,6 +36,7 @@ def show(page: StreamlitPage) -> None:
 
 def _run(page: StreamlitPage) -> None:
     tab = session.tab()
+    tab.begin_rerun()
     mount("live", "live", {"url": f"{live_url()}?tab={tab.token}"})
     try:
         session.mode().publish()

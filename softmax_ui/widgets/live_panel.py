@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from softmax_core.errors import LabError
 from softmax_core.training.run import Run
 from softmax_ui.server.live_run import State
 from softmax_ui.server.tab import QUERY, RERUN, Feed, Parts
@@ -15,6 +16,8 @@ from softmax_ui.state.run_controls import RunControls
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import write_url
 from softmax_ui.widgets import browser, run_status, save_export
+
+CHARTS_FIRST = 0.12  # seconds for which a new run's charts may hold up the rest of the page
 
 
 class Moment(NamedTuple):
@@ -45,11 +48,15 @@ class LivePanel:
         self._epoch: float | None = None
         self._rerun_token = 0.0
         self._has_figures = self._name in context.tab.feeds
+        self._error, before = "", context.shown.live
         self._controls.on_page_run()
         if live := context.shown.live:
             live.watch(context.tab)
-        write_url(context.query())
+        context.tab.charts_drawn.clear()
         context.tab.set_feed(self._name, Feed(self._parts, self._on_command))
+        if live is not before and self._has_figures and context.tab.listener:
+            context.tab.charts_drawn.wait(CHARTS_FIRST)
+        write_url(context.query())
 
         with st.container(horizontal=True, vertical_alignment="center", key="run-controls"):
             self.view("buttons", width="content")
@@ -74,7 +81,7 @@ class LivePanel:
         parts = {
             "buttons": run_status.buttons(self._controls),
             "keep": run_status.keep(self._controls),
-            "status": run_status.status(self._controls),
+            "status": run_status.status(self._controls, self._error),
             QUERY: context.query(),
         }
         # Drawing empty charts for the moment before the first steps would only delay those.
@@ -91,9 +98,15 @@ class LivePanel:
         if verb == "point":
             self._epoch = float(value) if value.replace(".", "", 1).isdecimal() else None
         elif verb == "ghost":
-            for run in (run for run in self._context.shown.before if run.id == value):
+            for run in (
+                run for run in self._context.shown.ghosts(self._context.dataset) if run.id == value
+            ):
                 self._controls.bring_back(run)
         elif action := self._controls.commands().get(verb):
-            action()
+            try:
+                self._error = ""
+                action()
+            except LabError as error:
+                self._error = str(error)
         if self._context.choices.chosen != sliders:
             self._rerun_token = time.monotonic()

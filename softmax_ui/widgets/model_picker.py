@@ -42,7 +42,9 @@ def pick_run(title: str, classifiers_only: bool = True) -> Run:
     picked = _picked_run(classifiers_only)
     context = session.open_page() if classifiers_only else session.open_latest_page()
     workspace, shown = context.workspace, context.shown
-    if picked and picked is not shown.run:  # its data is not here, so no settings can name it
+    if picked and picked.id != getattr(
+        shown.run, "id", None
+    ):  # its data is not here, so no settings can name it
         write_url(context.choices.query({}, {}))
 
     heading = st.container(horizontal=True, vertical_alignment="center", key="heading")
@@ -113,7 +115,7 @@ def _shown_run(context: PageContext, heading: DeltaGenerator) -> tuple[Run, str]
         _train_or_ask(context, shown.name or RunName(context.config))
     write_url(context.query())
     live, run = shown.live, shown.run
-    for_you = live is not None and st.session_state.get("for you") is live
+    for_you = live is not None and st.session_state.get("trained unasked") == live.name
     if run and shown.state is State.ENDED:
         return run, "It was trained for you just now." if for_you else ""
     assert live
@@ -121,7 +123,7 @@ def _shown_run(context: PageContext, heading: DeltaGenerator) -> tuple[Run, str]
         st.error(plain(live.error)) if live.error else st.info("Training was cancelled.")
         st.button("Try again", on_click=shown.replace, args=(shown.name,))
     else:
-        if run and not for_you:
+        if run and (not for_you or shown.state is State.PAUSED):
             if shown.state is not State.PAUSED:
                 progress.bar(live, name="training")
             return run, f"This is the model so far, at epoch {run.scores['epoch']:.1f}."
@@ -144,7 +146,8 @@ def _train_or_ask(context: PageContext, name: RunName) -> None:
                 st.page_link("pages/train.py", label="Or choose other settings")
                 st.stop()
         question.empty()
-    live = st.session_state["for you"] = context.workspace.train(context.dataset, name)
+    live = context.workspace.train(context.dataset, name)
+    st.session_state["trained unasked"] = name
     context.shown.replace(name, live)
     live.wait(0.8)  # most runs are that quick, and then the page need not be drawn twice
 

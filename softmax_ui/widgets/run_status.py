@@ -57,22 +57,22 @@ def _button(label: str, enabled: bool) -> Markup:
     )
 
 
-def status(controls: RunControls) -> Markup:
+def status(controls: RunControls, error: str) -> Markup:
     context, shown = controls.context, controls.shown
     run, live, name = shown.run, shown.live, shown.name
     fraction, detail = (
         0.0,
         describe(name.config if name else context.config, context.dataset.target),
     )
-    if run and shown.state is not State.FAILED:
+    if live and shown.state is State.PREPARING:
+        headline, fraction = tag("b", f"{live.progress.task}…"), live.progress.fraction
+    elif run and shown.state is not State.FAILED:
         paused = shown.state is State.PAUSED
         word = run.status if shown.ended_run else "paused" if paused else "training"
         fraction = run.steps / run.total_steps
         epoch = f"{run.steps / run.steps_per_epoch:.1f}".removesuffix(".0")
         where = f"epoch {epoch} of {run.config.epochs:,} · step {run.steps:,}"
         headline = tag("b", word.title()) + f" · {where} · {run.seconds:.2f} s of compute"
-    elif live and shown.state is State.PREPARING:
-        headline, fraction = tag("b", f"{live.progress.task}…"), live.progress.fraction
     elif name and not live:
         headline = tag("b", "Ready") + " · the link's run takes a while, so press Train to start"
     else:
@@ -81,7 +81,7 @@ def status(controls: RunControls) -> Markup:
     progress = tag("div.sl-progress", headline, markup.bar(fraction), note)
     figures = markup.figures(_scores(run, bool(context.dataset.classes), len(context.dataset.test)))
     ended = shown.ended_run
-    alerts = [live and live.error, ended and ended.warning]
+    alerts = [error, live and live.error, ended and ended.warning]
     alerts += [ended and context.workspace.save_error(ended.id)]
     boxes = (tag("div.sl-alert", alert, role="alert") for alert in alerts if alert)
     return tag("div.sl-status", progress, figures) + Markup().join(boxes)

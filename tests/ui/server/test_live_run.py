@@ -1,5 +1,7 @@
 """Runs are computed once and shared, yet each visitor drives their own."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 
@@ -9,7 +11,7 @@ from softmax_core.training.steering import steered
 from softmax_core.training.trainer import Trainer
 from softmax_ui.server import shared_run
 from softmax_ui.server.live_run import State
-from softmax_ui.server.tab import Tab
+from softmax_ui.server.tab import Feed, Tab
 from softmax_ui.server.workspace import Workspace
 from tests.support import same_run
 from tests.ui.server.steps import PATIENCE, finished, named, paused_after, until
@@ -136,3 +138,24 @@ def test_a_run_outlasts_one_of_two_tabs(space, sample):
     assert live.active
     space.leave(live, tabs[1])
     assert space.runs.entry(finished(live).id).status == "stopped"
+
+
+def test_a_stopped_link_is_exact_beside_a_slow_run_that_went_further(
+    space, other_space, sample, monkeypatch
+):
+    monkeypatch.setattr(shared_run, "SLOW", 0)
+    whole = space.train(sample, named(sample))
+    assert finished(whole).steps > 5
+    assert finished(other_space.train(sample, named(sample)._replace(stopped_at=5))).steps == 5
+
+
+def test_a_superseded_rerun_leaves_the_newer_pages_feeds_alone():
+    tab, feed = Tab("ann"), Feed(dict)
+    tab.begin_rerun()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(
+            lambda: (tab.begin_rerun(), tab.set_feed("new", feed), tab.end_rerun())
+        ).result()
+    tab.set_feed("old", feed)
+    tab.end_rerun()
+    assert list(tab.feeds) == ["new"]
