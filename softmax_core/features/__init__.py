@@ -9,6 +9,16 @@ from typing import Any, NamedTuple
 from softmax_core.errors import LabError
 
 
+class Weights(NamedTuple):
+    """A pretrained network's model.safetensors on Hugging Face."""
+
+    title: str
+    repository: str
+    revision: str
+    sha256: str
+    size: int  # bytes
+
+
 class FeatureKind(NamedTuple):
     module: str  # in this package; pixels need none
     defaults: dict[str, Any]  # settings that suit these features; none was chosen on the test set
@@ -20,6 +30,7 @@ class FeatureKind(NamedTuple):
     pooled: bool = False  # a grid square has many weights, so the picture shows only their size
     in_colour: bool = False  # takes the colour photo, where there is one, and not the grey 28×28
     photo_advice: str = ""  # why to choose it for photos
+    weights: Weights | None = None  # what must be downloaded first
 
 
 FEATURE_KINDS = {
@@ -51,7 +62,31 @@ FEATURE_KINDS = {
         region="",
         legend="a mark for each of ResNet's 512 features, blue for it and orange against.",
         in_colour=True,
-        photo_advice="usually does far better. It needs one 47 MB download.",
+        weights=Weights(
+            title="ResNet-18",
+            repository="timm/resnet18.a1_in1k",
+            revision="491b427b45c94c7fb0e78b5474cc919aff584bbf",
+            sha256="80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+            size=46_807_446,
+        ),
+    ),
+    "dinov2": FeatureKind(
+        module="dinov2",
+        defaults={"lr": 0.01, "momentum": 0.9, "weight_decay": 0.03, "schedule": "cosine"},
+        images_per_slice=1,
+        stress_samples=40,
+        grid=(16, 24),
+        region="",
+        legend="a mark for each of DINOv2's 384 features, blue for it and orange against.",
+        in_colour=True,
+        photo_advice="usually does far better. It needs one 88 MB download.",
+        weights=Weights(
+            title="DINOv2",
+            repository="timm/vit_small_patch14_dinov2.lvd142m",
+            revision="4610ca143709d58a633b6397a74412c2c3842454",
+            sha256="04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+            size=88_240_510,
+        ),
     ),
 }
 

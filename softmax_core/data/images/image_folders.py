@@ -16,7 +16,7 @@ from softmax_core.data.images.folder_layout import (
     split_named,
 )
 from softmax_core.data.images.pictures import open_picture
-from softmax_core.data.images.thumbnails import Photo, grey_thumbnail, to_photo
+from softmax_core.data.images.thumbnails import Photo, are_photos, grey_thumbnail, to_photo
 from softmax_core.data.splitting import MAX_CLASSES, split_rows, tiny_class_warnings
 from softmax_core.errors import LabError
 from softmax_core.limits import DEFAULT_LIMITS, Limits
@@ -90,6 +90,7 @@ def image_dataset(
         Split(inputs[train], targets[train], originals=photos[train]),
         Split(inputs[held], targets[held], originals=photos[held]),
         classes=tuple(classes),
+        defaults={"features": "dinov2"} if are_photos(list(photos[train])) else {},
         preparation="thumbnail",
         notes=(how, *notes),
         warnings=(*warnings, *tiny_class_warnings(targets, classes)),

@@ -1,10 +1,10 @@
-"""The two small forms in which a picture is kept: grey for pixels and patches, colour for ResNet.
+"""The two small forms in which a picture is kept: grey for pixels and patches, else colour.
 
 Training and prediction both start from `open_picture(content, name)` and go on through here.
 Neither form is cropped, so nothing at a picture's edges is lost.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from softmax_core.data.images.pictures import on_paper
 
 PHOTO_SIDE = 224
 LOSSLESS_SIDE = 64  # JPEG's 8×8 blocks would smear a picture as small as this
+MIN_PHOTO_SIDE = 32  # anything smaller is an icon, which a pretrained network knows little about
+MIN_COLOUR = 8  # levels between a pixel's channels; compression alone can make less
 
 
 class Photo(NamedTuple):
@@ -42,3 +44,17 @@ def photo_batch(photos: Iterable[Photo]) -> np.ndarray:
     size = (PHOTO_SIDE, PHOTO_SIDE)
     squares = [np.asarray(Image.open(BytesIO(photo.content)).resize(size)) for photo in photos]
     return np.array(squares, np.uint8).reshape(-1, *size, 3).transpose(0, 3, 1, 2)
+
+
+def are_photos(photos: Sequence[Photo]) -> bool:
+    """Whether most are too large or too colourful for 28×28 grey to do them justice."""
+    sample = photos[:: len(photos) // 50 + 1]
+    return 2 * sum(map(_is_photo, sample)) >= len(sample)
+
+
+def _is_photo(photo: Photo) -> bool:
+    square = Image.open(BytesIO(photo.content))
+    if square.width > LOSSLESS_SIDE:
+        return True
+    colour = np.ptp(np.asarray(square), axis=2).max()
+    return square.width >= MIN_PHOTO_SIDE and bool(colour > MIN_COLOUR)

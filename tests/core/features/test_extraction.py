@@ -107,8 +107,8 @@ def test_features_in_use_are_found_again_and_go_with_their_data_set(sample, cach
 
 
 def test_an_unknown_name_is_refused(sample):
-    with pytest.raises(LabError, match="one of pixels, patches, resnet18, not 'resnet50'"):
-        finish(featured(sample, "resnet50"))
+    with pytest.raises(LabError, match="one of pixels, patches, resnet18, dinov2, not 'x'"):
+        finish(featured(sample, "x"))
 
 
 def test_features_are_only_for_images():
