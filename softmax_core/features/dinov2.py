@@ -3,6 +3,8 @@
 224×224 photo -> 16×16 patches and a class token -> 12 layers of attention -> the class token
 """
 
+from typing import Any
+
 import numpy as np
 import safetensors.torch
 
@@ -14,6 +16,7 @@ from softmax_core.progress import Work
 
 class Features(FrozenNetwork):
     size, side = 384, 224
+    backbone: Any  # timm's VisionTransformer
 
     def __init__(self) -> None:
         import timm
