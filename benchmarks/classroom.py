@@ -70,24 +70,30 @@ class Visitor:
         await self.frames.send("drawn")
         return frame.get("settings/status", "")
 
-    async def train(self, delay: float = 0) -> tuple[float, float]:
-        """Switch Instant on. Returns the time to the first trained point, and that of the rerun."""
+    async def train(self, delay: float = 0, paced: bool = False) -> tuple[float, float]:
+        """Press Train, or switch Instant on, which like a slider takes a rerun.
+
+        Returns the time to the first trained point, and that of the rerun.
+        """
         await asyncio.sleep(delay)
         began, first, status = time.perf_counter(), 0.0, ""
-        rerun = asyncio.create_task(self.rerun(instant=True))
+        start = self.frames.send("settings/Train") if paced else self.rerun(instant=True)
+        rerun = asyncio.create_task(start)
         while "Finished" not in status:
             status = await self.status()
             self.errors += "sl-alert" in status
             if not first and re.search(r"step [1-9]", status):
                 first = time.perf_counter() - began
-        return first, await rerun
+        return first, await rerun or 0.0
 
 
-async def lesson(url: str, server: psutil.Process, what: str, seeds: list[int]) -> None:
+async def lesson(
+    url: str, server: psutil.Process, what: str, seeds: list[int], paced: bool
+) -> None:
     room = [await Visitor(seed).arrive(url) for seed in seeds]
     onlooker = await Visitor(0).arrive(url)
     began, peak, reruns = time.perf_counter(), 0, []
-    training = asyncio.gather(*(each.train(n / len(room)) for n, each in enumerate(room)))
+    training = asyncio.gather(*(each.train(n / len(room), paced) for n, each in enumerate(room)))
     while not training.done():
         peak = max(peak, server.memory_info().rss)
         reruns.append(await onlooker.rerun())
@@ -104,12 +110,14 @@ async def lesson(url: str, server: psutil.Process, what: str, seeds: list[int]) 
 
 async def lessons(url: str, server: psutil.Process, size: int) -> None:
     await (await Visitor(0).arrive(url)).train()  # the teacher has tried another run
-    for what, seeds in [
-        ("the same new run", [1] * size),
-        ("a run seen before", [1] * size),
-        ("different new runs", list(range(2, size + 2))),
+    for what, seeds, paced in [
+        ("Instant, the same new run", [1] * size, False),
+        ("Instant, a run seen before", [1] * size, False),
+        ("Instant, different new runs", list(range(1000, 1000 + size)), False),
+        ("Train (paced to 5 s), the same new run", [2] * size, True),
+        ("Train, different new runs", list(range(2000, 2000 + size)), True),
     ]:
-        await asyncio.wait_for(lesson(url, server, what, seeds), PATIENCE)
+        await asyncio.wait_for(lesson(url, server, what, seeds, paced), PATIENCE)
 
 
 def main() -> None:

@@ -7,13 +7,14 @@ import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from softmax_core.data.builtin.mnist import TITLES
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.features.cache import CACHE as FEATURES
 
+DATASETS_SHARE = 0.25  # of the budget, for those that nobody is using
 FEATURES_SHARE = 0.7  # by default, room for the patch features of Fashion-MNIST
 
 
@@ -29,7 +30,7 @@ class Memory:
     """Values lie on shelves, such as one visitor's open runs. The least recently used goes first.
 
     Users' data sets are counted for as long as anything refers to them, as a page or a run may
-    hold on to one that has been evicted.
+    hold on to one that has been evicted. For that long, it is also still found.
     """
 
     def __init__(self, max_bytes: int) -> None:
@@ -37,6 +38,7 @@ class Memory:
         FEATURES.max_bytes = int(FEATURES_SHARE * max_bytes)
         self._lock = threading.RLock()
         self._values: OrderedDict[tuple[Hashable, Hashable], tuple[Any, int]] = OrderedDict()
+        self._alive: WeakValueDictionary[tuple, Dataset] = WeakValueDictionary()
         self._datasets: WeakKeyDictionary[Dataset, int] = WeakKeyDictionary()
 
     @property
@@ -48,7 +50,7 @@ class Memory:
     def get(self, shelf: Hashable, key: Hashable) -> Any:
         with self._lock:
             if (shelf, key) not in self._values:
-                return None
+                return self._alive.get((shelf, key))
             self._values.move_to_end((shelf, key))
             return self._values[shelf, key][0]
 
@@ -58,12 +60,16 @@ class Memory:
             self._values[shelf, key] = value, self._size(value)
             for old in [each for each in self._values if each[0] == shelf][:-max_count]:
                 del self._values[old]
+            if isinstance(value, Dataset):
+                self._alive[shelf, key] = value
+                self._evict_datasets()
             while len(self._values) > 1 and self.used > self.max_bytes:
                 self._values.popitem(last=False)
 
     def drop(self, shelf: Hashable, key: Hashable) -> None:
         with self._lock:
             self._values.pop((shelf, key), None)
+            self._alive.pop((shelf, key), None)
 
     def clear(self, shelf: Hashable) -> None:
         with self._lock:
@@ -80,6 +86,19 @@ class Memory:
                 f"The lab's {self.max_bytes / 1e6:,.0f} MB of memory is taken by the data that is "
                 "in use. Try again when others have finished, or use a smaller file."
             )
+
+    def _evict_datasets(self) -> None:
+        """They are large and quick to load again, so they must not push everything else out."""
+        held = [
+            (k, self._datasets.get(v, 0))
+            for k, (v, _) in self._values.items()
+            if isinstance(v, Dataset)
+        ]
+        excess = sum(size for _, size in held) - DATASETS_SHARE * self.max_bytes
+        for each, size in held[:-1]:
+            if excess > 0:
+                del self._values[each]
+                excess -= size
 
     def _size(self, value: Any) -> int:
         """Roughly: arrays and frames count, and small objects do not."""

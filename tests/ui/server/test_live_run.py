@@ -159,3 +159,14 @@ def test_a_superseded_rerun_leaves_the_newer_pages_feeds_alone():
     tab.set_feed("old", feed)
     tab.end_rerun()
     assert list(tab.feeds) == ["new"]
+
+
+def test_exact_fits_on_every_worker_take_turns_with_a_plain_run(resources, tmp_path, sample):
+    spaces = [Workspace(resources, tmp_path / str(n)) for n in range(4)]
+    names = [named(sample, optimizer="exact", weight_decay=n * 1e-7) for n in (1, 2, 3)]
+    fits = [space.train(sample, name) for space, name in zip(spaces, names, strict=False)]
+    finished(spaces[3].train(sample, named(sample, epochs=1)))
+    assert all(fit.active for fit in fits)
+    for fit in fits:
+        fit.stop()
+    assert all(fit.wait(PATIENCE) and not fit.error for fit in fits)
