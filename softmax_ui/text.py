@@ -1,8 +1,10 @@
 """Numbers as people read them, and users' words kept as plain text."""
 
 import html
+import itertools
 import math
 import re
+from collections.abc import Container
 
 JOINER = "\N{WORD JOINER}"  # invisible
 
@@ -35,6 +37,12 @@ def number(value: float) -> str:
 
 def setting_text(value: float | str) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def numbered(label: str, taken: Container[str]) -> str:
+    """The label, with a number after it if that is needed to tell it from the others."""
+    numbers = (f"{label} ({n})" for n in itertools.count(2))
+    return next(each for each in itertools.chain([label], numbers) if each not in taken)
 
 
 def baseline_text(score: dict[str, float]) -> str:

@@ -28,6 +28,7 @@ from softmax_ui.server.workspace import Workspace
 from softmax_ui.state.run_link import SLIDERS, Query, RunSettings
 from softmax_ui.state.shown import Shown
 from softmax_ui.state.url_state import UrlState, redirect_link, write_url
+from softmax_ui.text import numbered
 
 DATA = Setting("Data set", "", "The samples to learn from.")
 RUN = Setting("Model", "", "The run to look at, from your saved and recent runs.")
@@ -91,12 +92,10 @@ def upload_megabytes() -> int | None:
 def data_titles(classify: bool) -> dict[str, str]:
     """The data sets that this visitor can choose from, by name."""
     titles = dict(TITLES) if classify else {SYNTHETIC: "Synthetic data"}
-    for upload in workspace().uploads():
+    for upload in reversed(workspace().uploads()):  # oldest first, so that their numbers stay
         if bool(upload.classes) == classify:
             title = f"{upload.title} → {upload.target}" if upload.target else upload.title
-            titles[upload.name] = (
-                f"{title} ({upload.name[-4:]})" if title in titles.values() else title
-            )
+            titles[upload.name] = numbered(title, titles.values())
     return titles
 
 

@@ -1,7 +1,7 @@
 """The controls for a run's data and settings."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -9,17 +9,20 @@ import streamlit as st
 from softmax_core.analysis.metrics import baseline
 from softmax_core.data.builtin.mnist import TITLES
 from softmax_core.features import FEATURE_KINDS
+from softmax_core.features.weights import download_notice
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.storage.uploads import is_upload
 from softmax_core.training.plan import resolve
-from softmax_core.training.run_name import MAIN
+from softmax_core.training.run_name import MAIN, RunName
 from softmax_ui.state import session
 from softmax_ui.state.run_link import SLIDERS
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import widget_binding
 from softmax_ui.text import baseline_text, plain
 from softmax_ui.widgets import downloads, save_export
+
+NOT_IN_RECIPES = ("seed", "engine", "device")
 
 
 def data_picker(context: PageContext) -> None:
@@ -51,6 +54,8 @@ def features(context: PageContext) -> None:
     context.choices.control(
         "features", context.config.features, then=lambda: context.choices.set(**unset)
     )
+    if notice := download_notice(context.config.features):
+        st.caption(notice)
     if context.dataset.has_photos and context.config.features == "pixels":
         for name, kind in FEATURE_KINDS.items():
             if kind.photo_advice:
@@ -59,14 +64,22 @@ def features(context: PageContext) -> None:
 
 def presets(context: PageContext, recipes: Mapping[str, Mapping[str, Any]]) -> None:
     """The one that matches the settings is selected, however they came about."""
-    if is_upload(context.dataset.name):  # the tutorials' recipes were made for other data
-        suggested = asdict(resolve(TrainConfig(features=context.config.features), context.dataset))
-        recipes = {"suggested": {name: suggested[name] for name in recipes[next(iter(recipes))]}}
-    current = asdict(context.config).items()
-    selected = next((name for name, recipe in recipes.items() if recipe.items() <= current), None)
+    config, dataset = context.config, context.dataset
+    if is_upload(dataset.name):  # the tutorials' recipes were made for other data
+        recipes = {"suggested": {"features": config.features}}
+    kept = {name: context.choices.chosen.get(name) for name in NOT_IN_RECIPES}
 
-    def apply(name: str) -> None:
-        context.choices.set(**recipes.get(name, {}))
+    def matches(recipe: Mapping[str, Any]) -> bool:
+        whole = resolve(TrainConfig(**{**recipe, "seed": config.seed}), dataset)
+        return RunName(replace(whole, engine=config.engine, device=config.device)).has_settings(
+            config
+        )
+
+    selected = next((name for name, recipe in recipes.items() if matches(recipe)), None)
+
+    def apply(name: str | None) -> None:
+        if name:
+            context.choices.set(**{**dict.fromkeys(SLIDERS), **recipes[name], **kept})
 
     st.segmented_control(
         "Recipe",

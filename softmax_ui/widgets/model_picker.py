@@ -21,7 +21,7 @@ from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
 from softmax_ui.state.session import PageContext, dataset_if_here
 from softmax_ui.state.url_state import write_url
-from softmax_ui.text import plain
+from softmax_ui.text import numbered, plain
 from softmax_ui.widgets import downloads, progress, save_export
 
 MAX_LISTED = 100  # older runs are opened from the Compare page, which can search
@@ -98,9 +98,7 @@ def _picker(context: PageContext, run: Run | None, classifiers_only: bool) -> No
         labels, selected = {}, run.id
     for entry in entries:
         if entry.classes or not classifiers_only:
-            label = f"{entry.name} · {entry.title}"
-            twins = sum(each.startswith(label) for id, each in labels.items() if id != entry.id)
-            labels.setdefault(entry.id, f"{label} ({twins + 1})" if twins else label)
+            labels.setdefault(entry.id, numbered(f"{entry.name} · {entry.title}", labels.values()))
     options: dict = {"format_func": labels.get, "label_visibility": "collapsed", "width": 340}
     context.picked.widget(st.selectbox, "run", selected, options=labels, **options)
 

@@ -145,3 +145,13 @@ def test_too_high_a_learning_rate_is_explained(app, visit):
     # Its ghost stays on the accuracy chart, but would flatten the new loss curve.
     plots = "[...document.querySelectorAll('.js-plotly-plot')]"
     page.wait_for_function(f"(([a, b]) => b.data.length === a.data.length + 1)({plots})")
+
+
+def test_a_recipe_is_selected_only_if_nothing_else_differs(app, visit):
+    page = visit(app.url + "/?data=fashion-mnist-sample&next_order=sorted")
+    expect(status(page)).to_contain_text("sorted order")
+    textbook = page.get_by_role("radio", name="Textbook")
+    expect(textbook).not_to_be_checked()
+    textbook.click()
+    expect(status(page)).not_to_contain_text("sorted")
+    expect(textbook).to_be_checked()

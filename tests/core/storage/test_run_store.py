@@ -218,3 +218,10 @@ def test_a_newer_store_is_left_untouched(store, run):
             act()
     assert store.entries() == [] and "newer" in store.notice
     assert store.path.read_bytes() == before
+
+
+def test_a_stores_error_goes_once_it_has_recovered(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "VERSION", 0)
+        assert store.entries() == [] and "newer" in store.notice
+    assert store.count() == 1 and not store.notice
