@@ -1,15 +1,13 @@
-"""How many cores there are, and when one run may have a second."""
+"""How many cores there are, and when one run may have more than one."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
-import psutil
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -19,17 +17,29 @@ class Worker(threading.Thread):
     """A scheduler's thread. It keeps to one core: the others have pages and jobs of their own."""
 
 
-@cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Within this context, BLAS and torch's OpenMP work on the calling thread alone.
 
-
-def without_openmp_threads() -> Any:
-    """A context for torch, once it is loaded, in which this thread starts no others.
-
-    Once their work is done, OpenMP's threads spin for milliseconds, on cores that are needed.
+    Their threads spin while they wait, so on a busy machine they slow a run several times over.
+    And their number changes the rounding, and with it a run's id.
     """
-    return _openmp().limit(limits=1)
+    import torch
+
+    torch.get_num_threads()  # torch sets a thread's limit on first use, which must precede ours
+    blas_limit = _libraries("blas").limit(limits=1)
+    try:
+        with _libraries("openmp").limit(limits=1):
+            yield
+    finally:
+        # BLAS has one limit for the whole process, which the other workers still need.
+        if not isinstance(threading.current_thread(), Worker):
+            blas_limit.restore_original_limits()
+
+
+@cache
+def _libraries(api: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=api)
 
 
 class Backoff:
@@ -48,6 +58,7 @@ class Backoff:
 
 
 _backoff = Backoff()
+_partners = ThreadPoolExecutor(1)  # waking its thread is quicker than starting one
 
 
 @contextmanager
@@ -56,21 +67,12 @@ def on_a_spare_core(optional_work: Callable[[], None]) -> Iterator[None]:
     if CORES == 1 or isinstance(threading.current_thread(), Worker) or _backoff.skips():
         yield
         return
-    placed, began, cpu_began = threading.Event(), time.perf_counter(), time.thread_time()
-
-    def work_once_placed() -> None:
-        if placed.wait(timeout=1):
-            optional_work()
-
-    (thread := threading.Thread(target=work_once_placed)).start()
-    if sys.platform == "linux" and thread.native_id:  # or so brief a thread may share our core
-        with suppress(OSError, psutil.Error):
-            ours = psutil.Process(threading.get_native_id()).cpu_num()
-            os.sched_setaffinity(thread.native_id, os.sched_getaffinity(0) - {ours})
-    placed.set()
+    began, cpu_began = time.perf_counter(), time.thread_time()
+    partner = _partners.submit(optional_work)
     try:
         yield
     finally:
-        thread.join()
+        if not partner.cancel():
+            partner.result()
         working = time.thread_time() - cpu_began
         _backoff.report(kept_waiting=time.perf_counter() - began > 1.25 * working + 0.001)

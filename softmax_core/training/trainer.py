@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset
-from softmax_core.engines.cores import without_openmp_threads
+from softmax_core.engines.cores import one_thread
 from softmax_core.engines.engine import Engine, Solver, maker
 from softmax_core.engines.samples import Pausing
 from softmax_core.errors import LabError
@@ -68,6 +68,7 @@ class Trainer:
 
     defers_scores = False  # the curve's points lack the scores on the held-out splits
 
+    @one_thread()
     def __init__(
         self, dataset: Dataset, config: TrainConfig, points: int = 0, rows: np.ndarray | None = None
     ) -> None:
@@ -97,6 +98,7 @@ class Trainer:
             step_work = 2 * config.batch_size * weight.size + self.engine.step_overhead
             self.slice_steps = max(1, SLICE_WORK // step_work)
 
+    @one_thread()
     def advance(self, limit: int | None = None) -> None:
         """Work for a moment: at most `limit` steps, and not past the next point on the curve.
 
@@ -112,8 +114,7 @@ class Trainer:
     def _descend(self, limit: int) -> None:
         start, size = self.steps % self.steps_per_epoch, self.config.batch_size
         if start == 0 and self.config.order == "shuffled":
-            with without_openmp_threads():
-                shuffle = torch.randperm(len(self.train), generator=self.generator)
+            shuffle = torch.randperm(len(self.train), generator=self.generator)
             self.order = self.train.rows[shuffle.numpy()]
         phase = next(each for each in phases(self.config) if each.until > self.steps)
         next_point = self._next_point(start, phase.epochs)
@@ -204,6 +205,7 @@ class Trainer:
             twin._result = None
         return twin
 
+    @one_thread()
     def result(self, scored: bool = False) -> Run:
         """The run so far. Asking for it changes nothing about how training goes on.
 

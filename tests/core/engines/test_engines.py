@@ -13,6 +13,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from softmax_core import LabError, TrainConfig, train
 from softmax_core.engines import cores
@@ -119,15 +120,15 @@ def test_a_second_core_changes_no_bit_however_busy_it_is(
 )
 def test_only_a_run_outside_the_scheduler_takes_a_second_core(monkeypatch, kind, count, helped):
     monkeypatch.setattr(cores, "CORES", count)
-    done = []
+    done = threading.Event()
 
     def work():
-        with cores.on_a_spare_core(lambda: done.append(True)):
-            pass
+        with cores.on_a_spare_core(done.set):
+            done.wait(10 if helped else 0.1)
 
     (thread := kind(target=work)).start()
     thread.join()
-    assert bool(done) == helped
+    assert done.is_set() == helped
 
 
 def test_a_second_core_is_tried_less_often_while_it_gets_in_the_way():
@@ -137,6 +138,16 @@ def test_a_second_core_is_tried_less_often_while_it_gets_in_the_way():
             tried.append(chance)
             backoff.report(kept_waiting=chance < 100)
     assert tried[:6] == [0, 1, 4, 11, 26, 57] and tried[-60:] == list(range(140, 200))
+
+
+@pytest.mark.parametrize("given", [{"engine": "torch", "epochs": 1}, {"optimizer": "exact"}])
+def test_the_libraries_threads_change_no_bit_and_are_given_back(given):
+    data, config = random_data(n=600, features=400, classes=0), TrainConfig(lr=1e-3, **given)
+    with threadpool_limits(1):
+        alone = train(data, config)
+    with threadpool_limits(2):
+        assert train(data, config).id == alone.id
+        assert {library["num_threads"] for library in threadpool_info()} == {2}
 
 
 def test_engines_agree_on_enormous_logits():
