@@ -4,7 +4,7 @@ import streamlit as st
 
 from softmax_core.errors import LabError
 from softmax_ui.state.url_state import section
-from softmax_ui.views.try_it import pictures, rows
+from softmax_ui.views.try_it import pictures, rows, typed_row
 from softmax_ui.widgets import browser, coefficients
 from softmax_ui.widgets.model_picker import dataset_if_here, pick_run
 
@@ -15,7 +15,7 @@ FOR_IMAGES = {
     "pixel-table": rows.from_file,
 }
 FOR_PHOTOS = {name: FOR_IMAGES[name] for name in ("upload-photos", "draw", "paint-on-a-test-image")}
-FOR_TABLES = {"type-a-row": rows.type_a_row, "upload-a-table": rows.from_file}
+FOR_TABLES = {"type-a-row": typed_row.type_a_row, "upload-a-table": rows.from_file}
 
 run = pick_run("Try the model", classifiers_only=False)
 if not run.preparation:

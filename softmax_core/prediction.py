@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
+from softmax_core.analysis.predictions import Threshold, decide
 from softmax_core.data.archives import holds_pictures, is_picture, is_table, is_zip, list_files
 from softmax_core.data.dataset import Split
 from softmax_core.data.images.image_folders import check_picture_size
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHUNK_NUMBERS = 2_000_000  # a table is answered in chunks of about this many inputs or outputs
-Paths = Iterable[str | os.PathLike] | str | os.PathLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,8 @@ class Answers:
     classes: tuple[str, ...]
     warnings: list[str]  # for each, why not to trust the answer, or ""
     as_written: "Callable[[], pd.DataFrame] | None" = None  # the table's own cells
+    far: np.ndarray | None = None  # the rows so far outside training that no confidence is sound
+    threshold: Threshold | None = None
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -52,7 +54,8 @@ class Answers:
         return (-self.outputs[0]).argsort(kind="stable")[:2].tolist()
 
     def records(self, probabilities: bool = True) -> Iterator[dict[str, Any]]:
-        for i, (source, best) in enumerate(zip(self.sources, self.outputs.argmax(1), strict=True)):
+        chosen = decide(self.outputs, self.threshold)
+        for i, (source, best) in enumerate(zip(self.sources, chosen, strict=True)):
             record: dict[str, Any] = {"source": source}
             if not self.classes:
                 record["value"] = self.outputs[i, 0].item()
@@ -62,26 +65,35 @@ class Answers:
             else:
                 confidence = self.probabilities[i, best].item()
                 record |= {"label": self.classes[best], "confidence": confidence}
+            if self.far is not None and self.far[i]:
+                record["extrapolated"] = True
             yield record | {"warning": self.warnings[i]} if self.warnings[i] else record
 
 
 class NewTable:
-    """A file of new rows, read by the model's schema. Its answers are computed when asked for."""
+    """New rows, read by the model's schema. Their answers are computed when asked for.
+
+    `content` is a file's bytes, or a DataFrame, an array or a tensor.
+    """
 
     def __init__(
         self,
         run: Run,
-        content: bytes,
+        content: Any,
         name: str,
         limits: Limits = DEFAULT_LIMITS,
         sheet: str | None = None,
     ) -> None:
         from softmax_core.data.tables import pixel_rows, read_table
         from softmax_core.data.tables.new_rows import expected_by, read_new_rows
+        from softmax_core.data.tables.table import memory_table
 
         expected = expected_by(run.encoder) if run.encoder else None
         self.run, self.name = run, name
-        self.table = read_table(content, name, limits, sheet=sheet, expected=expected)
+        if isinstance(content, bytes):
+            self.table = read_table(content, name, limits, sheet=sheet, expected=expected)
+        else:
+            self.table = memory_table(content, expected=expected)
         self.notes, self.flagged = list(self.table.notes), np.arange(0)  # positions of rows
         if run.encoder:
             self._rows = read_new_rows(self.table, run.encoder)
@@ -106,6 +118,7 @@ class NewTable:
         if self.run.encoder:
             values, warnings = self._rows.values.iloc[part], self._rows.warnings(part)
             answers = yield from answer_values(self.run, values, sources, warnings)
+            answers = replace(answers, far=self._rows.far(part))
         else:
             images = Split(self._images[part], np.zeros(len(sources)))
             answers = yield from _answer(self.run, images, sources, [""] * len(sources))
@@ -123,23 +136,46 @@ class NewTable:
 
 
 def predict(
-    run: Run, files: Paths, *, sheet: str | None = None, probabilities: bool = True
+    run: Run, files: Any, *, sheet: str | None = None, probabilities: bool = True
 ) -> list[dict]:
     """For each picture or table row: its source, and its label and probabilities or its value.
 
-    A row that the answer cannot be trusted for also has a `warning`. A folder or a zip stands for
-    all the pictures in it. Without `probabilities`, only the label's is given, as `confidence`.
+    `files` is a path or several, or else a DataFrame, an array or a tensor. A folder or a zip
+    stands for all the pictures in it. A row that the answer cannot be trusted for also has a
+    `warning`. Without `probabilities`, only the label's is given, as `confidence`.
     """
-    chunks = answer_paths(run, files, sheet)
+    if _are_paths(files):
+        chunks: Iterable[Answers] = answer_paths(run, files, sheet)
+    elif run.preparation:
+        chunks = NewTable(run, files, "row").chunks()
+    else:
+        chunks = [_answer_bare(run, files)]
     return [record for answers in chunks for record in answers.records(probabilities)]
 
 
+def _are_paths(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return all(isinstance(each, str | os.PathLike) for each in given)
+    return not (hasattr(given, "shape") or isinstance(given, dict))
+
+
+def _answer_bare(run: Run, data: Any) -> Answers:
+    """For a model of a Dataset that was made by hand, which takes arrays just as they are."""
+    from softmax_core.data.tables.arrays import as_array
+
+    inputs = np.atleast_2d(as_array(data))
+    if inputs.dtype.kind not in "biuf" or not np.isfinite(inputs).all():
+        raise LabError("This model was trained on bare arrays, so it needs finite numbers.")
+    sources = [f"row:{row}" for row in range(len(inputs))]
+    return finish(_answer(run, Split(inputs, np.zeros(len(inputs))), sources, [""] * len(inputs)))
+
+
 def answer_paths(
-    run: Run, files: Paths, sheet: str | None = None, on_note: Callable[[str], object] = len
+    run: Run, files: Any, sheet: str | None = None, on_note: Callable[[str], object] = len
 ) -> Iterator[Answers]:
     if not run.preparation:
         raise LabError(
-            "This model was trained on bare arrays, so it cannot read files. Use run.model."
+            "This model was trained on bare arrays, so it cannot read files. Give it an array."
         )
     for file in [files] if isinstance(files, str | os.PathLike) else files:
         name = os.fspath(file)
@@ -168,7 +204,9 @@ def answers_csv(
     for answers in chunks:
         given = answers.as_written() if answers.as_written else pd.DataFrame()
         is_named = name_files or not answers.as_written
-        ours = prediction_columns(answers.outputs, answers.classes, every_class)
+        ours = prediction_columns(answers.outputs, answers.classes, every_class, answers.threshold)
+        if answers.classes and answers.far is not None:
+            ours["confidence"] = np.where(answers.far, np.nan, ours["confidence"])
         ours |= {"source": answers.sources} if is_named else {}
         frame = side_by_side(given, ours | {"warning": answers.warnings})
         if header not in (None, list(frame.columns)):
@@ -200,7 +238,7 @@ def answer_picture(run: Run, picture: Image.Image, name: str, as_is: bool = Fals
 def answer_values(
     run: Run, values: "pd.DataFrame", sources: list[str], warnings: list[str]
 ) -> Work[Answers]:
-    """For rows that are already numbers and categories."""
+    """For rows that are already read by the schema."""
     split = Split(run.encoder.encode(values), np.zeros(len(values)), values)
     return (yield from _answer(run, split, sources, warnings))
 

@@ -31,8 +31,11 @@ def explain(run: Run, inputs: np.ndarray, toward: int, away: int | None = None) 
         weight, bias = weight - weight[away], bias - bias[away]
     contributions, bias_gap = weight[toward] * x, float(bias[toward])
     if run.encoder:  # a category's one-hot features belong to one column
-        names, column = np.unique(run.encoder.feature_columns, return_inverse=True)
-        return Explanation(np.bincount(column, contributions), bias_gap, tuple(map(str, names)))
+        is_word = np.arange(len(x)) >= len(x) - run.encoder.word_count
+        present = ~is_word | (x != 0)
+        parts = np.array(run.encoder.feature_parts, object)[present]
+        names, part = np.unique(parts, return_inverse=True)
+        return Explanation(np.bincount(part, contributions[present]), bias_gap, tuple(names))
     kind = feature_kind(run.config.features)
     if kind.region and (run.features or inputs.shape == (1, *kind.grid)):
         return Explanation(contributions.reshape(-1, *kind.grid).sum(axis=0), bias_gap)

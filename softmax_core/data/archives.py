@@ -22,7 +22,9 @@ MAX_ENTRIES = 250_000  # hidden ones count too, and macOS adds one for every fil
 _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip entry
 _PICTURE = re.compile(r".*\.(jpe?g|jpe|jfif|png|webp|hei[cf]|avif|gif|bmp|tiff?|p[bgnp]m)", re.I)
-_TABLE = re.compile(r".*\.([ct]sv|txt|data?|arff|jsonl?|xls[xm]?|ods|parquet|gz|bz2|xz)", re.I)
+_TABLE = re.compile(
+    r".*\.([ct]sv|txt|data?|arff|jsonl?|xls[xm]?|ods|parquet|np[yz]|gz|bz2|xz)", re.I
+)
 # The code pages in which Windows writes a zip's names.
 _NAME_ENCODINGS = ("cp850", "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 

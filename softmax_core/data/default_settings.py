@@ -13,20 +13,22 @@ if TYPE_CHECKING:
 TARGET_STEPS = 4000
 
 
-def default_settings(train: "Split", classes: tuple[str, ...]) -> dict[str, Any]:
+def default_settings(
+    train: "Split", classes: tuple[str, ...], has_text: bool = False
+) -> dict[str, Any]:
     """Enough steps to converge however few the rows, at a stable learning rate."""
     n = len(train)
     batch_size = min(n, 32 if n < 20_000 else 256)
     epochs = min(max(TARGET_STEPS / math.ceil(n / batch_size), 10), 200)
     return {
         # SGD can stop far from the coefficients, and still fit well, where columns are collinear.
-        "optimizer": "sgd" if classes else "exact",
+        "optimizer": "sgd" if classes and not has_text else "exact",
         "lr": _round_down("lr", _stable_lr(train, classes, batch_size)),
         "epochs": _round_down("epochs", epochs),
         "batch_size": batch_size,
         "schedule": "cosine",
         # As much as scikit-learn's default: enough to keep a small table from being overfitted.
-        "weight_decay": _round_down("weight_decay", 1 / n) if classes else 0.0,
+        "weight_decay": _round_down("weight_decay", 1 / n) if classes else 20 / n * has_text,
     }
 
 

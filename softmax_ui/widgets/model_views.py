@@ -16,7 +16,7 @@ from softmax_ui.widgets import markup, pictures, sample_views
 from softmax_ui.widgets.markup import tag
 
 MAX_MATRIX_CLASSES = 26
-MAX_CLASSES, MAX_FEATURES = 20, 12
+MAX_CLASSES, MAX_FEATURES, MAX_WORDS = 20, 12, 8
 
 
 def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Markup:
@@ -27,7 +27,12 @@ def class_weights(dataset: Dataset, run: Run | None, snapshot: int = -1) -> Mark
     if not dataset.is_images:
         blank = np.zeros((len(classes), len(dataset.columns)))
         weight = run.snapshots[snapshot].weight if run else blank
-        return _by_column(weight[:MAX_CLASSES], classes, dataset.columns, more)
+        words = dataset.encoder.word_count if dataset.encoder else 0
+        plain, weight = len(dataset.columns) - words, weight[:MAX_CLASSES]
+        view = _by_word(weight[:, plain:], classes, dataset, more) if words else Markup()
+        if plain:
+            view += _by_column(weight[:, :plain], classes, dataset.columns[:plain], more)
+        return view
     if run is None:
         firsts = [int(np.argmax(train.targets == k)) for k in range(len(classes))]
         examples = [sample_views.image(train, row) for row in firsts]
@@ -44,6 +49,16 @@ def weight_pictures(weights: np.ndarray, features: str) -> list[str]:
     if feature_kind(features).pooled:  # sizes: from zero, every cell would look the same blue
         maps = maps - maps.min(axis=(1, 2), keepdims=True)
     return pictures.signed(maps)
+
+
+def _by_word(weight: np.ndarray, classes: tuple[str, ...], dataset: Dataset, more: str) -> Markup:
+    words = [word for column in dataset.encoder.texts for word in column.words]
+    strongest = (
+        "  ·  ".join(words[f] for f in largest(row, MAX_WORDS) if row[f] > 0) for row in weight
+    )
+    left = (tag("div", text or "–", style="text-align:left") for text in strongest)
+    table = markup.table({"Class": list(classes), "": list(left)})
+    return markup.note(f"The words that count most for each class.{more}") + table
 
 
 def _by_column(

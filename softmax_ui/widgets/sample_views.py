@@ -15,7 +15,7 @@ from softmax_core.training.run import Run
 from softmax_ui.widgets import markup, pictures
 from softmax_ui.widgets.markup import tag
 
-MAX_BARS = 10
+MAX_BARS, MAX_TEXT = 10, 600
 CARD_FIELDS = 4  # on a tile; its close-up has more
 
 
@@ -27,13 +27,22 @@ def sample(dataset: Dataset, split: Split, row: int, fields: int = CARD_FIELDS) 
     """An image, or the first few of a row's cells that the model reads."""
     if not is_row(split):
         return image(split, row)
-    lines = []
-    for column in dataset.encoder.columns[:fields]:
+    lines, encoder = [], dataset.encoder
+    for column in [*encoder.texts, *encoder.dates, *encoder.columns][:fields]:
         name, value = column.name, cell(split.originals[column.name].iat[row])
+        if column in encoder.texts:
+            lines.append(_passage(value, fields // len(encoder.inputs)))
+            continue
         lines.append(tag("span", tag("i.sl-clip", name, title=name), tag("span.sl-clip", value)))
-    if fields > CARD_FIELDS and (rest := len(dataset.encoder.columns) - len(lines)):
+    if fields > CARD_FIELDS and (rest := len(encoder.inputs) - len(lines)):
         lines.append(tag("span", tag("i", f"and {count(rest, 'more column')}")))
     return tag("span.sl-card", *lines)
+
+
+def _passage(text: str, lines: int) -> Markup:
+    style = f"display:-webkit-box;-webkit-box-orient:vertical;-webkit-line-clamp:{max(lines, 1)}"
+    style += ";overflow:hidden;white-space:normal;overflow-wrap:anywhere;text-align:left"
+    return tag("span", text[:MAX_TEXT], title=text[:MAX_TEXT], style=style)
 
 
 def image(split: Split, row: int) -> Markup:
@@ -54,6 +63,8 @@ def cell(value: Any) -> str:
 
     if pd.isna(value):
         return "–"
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     return digits(value, 8) if isinstance(value, float) else str(value)
 
 
@@ -62,8 +73,8 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
     explanation = explain(run, inputs, toward, away)
     first, second = run.classes[toward], run.classes[away]
     parts = explanation.contributions
-    if explanation.names:
-        noun, shown = "column" if run.encoder else "feature", _bars(explanation)
+    if run.encoder or explanation.names:
+        noun, shown = _noun(run), _bars(explanation)
     else:
         noun, source = feature_kind(run.config.features).region, pictures.signed(parts[None])[0]
         shown = tag("figure.sl-pushes", tag("img", src=source, alt="The pushes as a picture"))
@@ -80,12 +91,20 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
 
 def why_number(run: Run, inputs: np.ndarray) -> Markup:
     explanation = explain(run, inputs, 0)
-    note = f"Each column adds this much to the bias, {digits(explanation.bias)}."
+    note = f"Each {_noun(run)} adds this much to the bias, {digits(explanation.bias)}."
     return markup.note(note) + _bars(explanation)
+
+
+def _noun(run: Run) -> str:
+    if not run.encoder or not (run.encoder.texts or run.encoder.dates):
+        return "column" if run.encoder else "feature"
+    return "word" if run.encoder.texts == run.encoder.inputs else "input"
 
 
 def _bars(explanation: Explanation) -> Markup:
     parts = explanation.contributions
+    if not parts.size:
+        return markup.note("The model knows none of the words, so only the bias counts.")
     shown, rest = np.split(largest(np.abs(parts)), [MAX_BARS])
     rows = [(explanation.names[k], parts[k]) for k in shown]
     if len(rest):

@@ -89,7 +89,7 @@ def test_a_table_goes_from_upload_to_every_page_and_is_deleted(app, visit, store
         shows(page, content)
 
     open_page(page, "Try it")
-    for value, name in [("-9", EMOJI), ("9", FORMULA)]:
+    for value, name in [("-6", EMOJI), ("6", FORMULA)]:
         page.get_by_role("spinbutton").first.fill(value)
         page.keyboard.press("Enter")
         expect(page.locator(".sl-odds").first).to_contain_text(f"{name}100.0%")
@@ -206,9 +206,9 @@ def test_a_zip_of_pictures_goes_from_upload_to_every_page(app, visit, tmp_path):
     rng = np.random.default_rng(0)
 
     def picture(bright_half):
-        pixels = rng.integers(0, 90, (2, 20, 40, 3), dtype=np.uint8)
+        pixels = rng.integers(0, 90, (2, 14, 28, 3), dtype=np.uint8)
         pixels[bright_half] += 150
-        Image.fromarray(pixels.reshape(40, 40, 3)).save(content := io.BytesIO(), "PNG")
+        Image.fromarray(pixels.reshape(28, 28, 3)).save(content := io.BytesIO(), "PNG")
         return content.getvalue()
 
     with zipfile.ZipFile(file := tmp_path / f"{PICTURE}.zip", "w") as archive:
@@ -223,7 +223,7 @@ def test_a_zip_of_pictures_goes_from_upload_to_every_page(app, visit, tmp_path):
     upload(page, file)
     shows(page, f"{EMOJI} (12)", f"{PICTURE} (12)", f"{PICTURE}.png")
     button(page, "Use this data").click()
-    expect(page.get_by_text("For photos, resnet18")).to_be_visible()
+    expect(page.get_by_text("For photos,")).to_be_visible()
     train_and_save(page)
     expect(status(page)).to_contain_text("Test accuracy100.0%")
 

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.data.splitting import tiny_class_warnings
-from softmax_core.data.tables.encoder import Column, TableEncoder
+from softmax_core.data.tables.columns import Column, DateColumn
+from softmax_core.data.tables.dates import UNCLEAR, order_question, serials
+from softmax_core.data.tables.encoder import TableEncoder, fit_columns
 from softmax_core.data.tables.held_out import (
     draw_split,
     held_out_targets,
@@ -27,6 +29,9 @@ from softmax_core.data.tables.values import Remarks, read_values, with_target
 from softmax_core.errors import LabError
 from softmax_core.limits import check_limit
 from softmax_core.messages import count, listed, quoted
+
+_HEADINGS = {"number": "Numbers", "category": "Categories", "text": "Text", "date": "Dates"}
+_HEADINGS["left out"] = "Left out"
 
 
 def table_dataset(
@@ -54,30 +59,33 @@ def table_dataset(
     values = with_target(read_values(table, schema, remarks), schema.target, remarks, "row")
     classes = _classes(schema, values[target])
     if not schema.with_role(*INPUTS):
-        raise _nothing_to_learn(schema)
+        raise _nothing_to_learn(table, schema)
     targets = _targets(values[target], classes)
     rows = draw_split(split_keys(values, schema), targets, schema, fraction, remarks)
     training, held_out = (values.iloc[part] for part in rows)
-    encoder, schema = _fit_encoder(table, schema, training)
+    encoder = fit_encoder(table, schema, training, remarks)
+    schema = encoder.schema or schema
     if read_test:
         test = read_test(expected_by(encoder))
         held_out = read_test_values(test, encoder, schema, training, remarks)
         held_out = with_target(held_out, schema.target, remarks, "test row")
         classes = _classes(schema, training[target], held_out[target])
     size = (len(training) + len(held_out)) * len(encoder.feature_columns)
-    check_limit(size, table.limits.cells, "cells after encoding")
+    check_limit(size, table.limits.cells * (2 if encoder.texts else 1), "cells after encoding")
     splits = [
         Split(encoder.encode(p), _targets(p[target], classes), p) for p in (training, held_out)
     ]
 
-    used = training[[column.name for column in encoder.columns]]
+    used = training[[column.name for column in encoder.inputs]]
+    used = used.assign(**{column.name: serials(used[column.name]) for column in encoder.dates})
     if leaks := find_leaks(used, splits[0].targets, bool(classes)):
         remarks.warnings.append(
             f"{quoted(target)} can be told almost perfectly from one column alone: "
             f"{listed(leaks)}. If that would not be known when you predict, the scores are too "
             "good, and you should leave it out."
         )
-    filled = [c.name for c in encoder.columns if not c.has_gap_feature and used[c.name].hasnans]
+    averaged: list[Column | DateColumn] = [*encoder.columns, *encoder.dates]
+    filled = [c.name for c in averaged if not c.has_gap_feature and used[c.name].hasnans]
     if gaps := int(values[filled].isna().sum().sum()):
         remarks.notes.append(
             f"Filled {count(gaps, 'gap')} with the training average, in {listed(filled)}."
@@ -102,8 +110,9 @@ def schema_notes(schema: Schema) -> list[str]:
     kind = "as classes" if schema.task == "classify" else "as a number"
     names = defaultdict(list)
     for each in schema.with_role(*INPUTS, "left out"):
-        heading = {"number": "Numbers", "category": "Categories"}.get(each.role, "Left out")
-        unit = f" in {each.unit}" if each.unit and each.role == "number" else ""
+        heading = _HEADINGS[each.role]
+        unit = {"number": f" in {each.unit}", "date": f" ({each.unit})"}.get(each.role, "")
+        unit *= bool(each.unit)
         names[heading + (f" ({each.reason})" if each.reason else "")].append(
             quoted(each.name) + unit
         )
@@ -177,26 +186,46 @@ def _class_warnings(splits: list[Split], classes: tuple[str, ...]) -> list[str]:
     return warnings
 
 
-def _fit_encoder(
-    table: Table, schema: Schema, training: pd.DataFrame
-) -> tuple[TableEncoder, Schema]:
-    """Means, scales and categories come from the training rows alone."""
-    fitted = {each.name: Column.fit(training[each.name]) for each in schema.with_role(*INPUTS)}
+def fit_encoder(
+    table: Table, schema: Schema, training: pd.DataFrame, remarks: Remarks
+) -> TableEncoder:
+    """Means, scales, categories and words come from the training rows alone."""
+    roles: dict[str, str] = {each.name: each.role for each in schema.with_role(*INPUTS)}
+    # As float32, twice as many cells fit the limit. A quarter of that is left for a test file.
+    room = min(table.limits.features, int(1.5 * table.limits.cells / len(table)))
+    fitted = fit_columns(training, roles, room)
+    columns = [column for kind in fitted.values() for column in kind]
+    constant = set(roles) - {column.name for column in columns}
     fields = (
-        each if fitted.get(each.name, True) else Field(each.name, "left out", reason="constant")
+        Field(each.name, "left out", reason="constant") if each.name in constant else each
         for each in schema.fields
     )
-    schema, columns = replace(schema, fields=tuple(fields)), tuple(filter(None, fitted.values()))
+    schema = replace(schema, fields=tuple(fields))
     if not columns:
-        raise _nothing_to_learn(schema)
-    features = sum(len(column.means) for column in columns)
+        raise _nothing_to_learn(table, schema)
+    features = sum(len(column.part_names) for column in columns)
     check_limit(features, table.limits.features, "columns after encoding")
-    positions = () if table.header else tuple(table.columns)
-    return TableEncoder(columns, schema.target.name, table.decimal, positions, schema), schema
+    for text in fitted["texts"]:
+        remarks.notes.append(
+            f"{quoted(text.name)} is read as {len(text.words):,} words and pairs of words."
+        )
+    for dates in fitted["dates"]:
+        parts = (name.rpartition(": ")[2] for name in dict.fromkeys(dates.part_names))
+        remarks.notes.append(f"The dates in {quoted(dates.name)} give: {listed(parts, show=str)}.")
+    positions = () if table.header else tuple(each.name for each in schema.fields)
+    return TableEncoder(
+        **fitted,
+        target=schema.target.name,
+        decimal=table.decimal,
+        positions=positions,
+        schema=schema,
+    )
 
 
-def _nothing_to_learn(schema: Schema) -> LabError:
+def _nothing_to_learn(table: Table, schema: Schema) -> LabError:
+    if unclear := [each.name for each in schema.fields if each.reason == UNCLEAR]:
+        return LabError(order_question(table.columns[unclear[0]]))
     return LabError(
         f"No column is left to learn from. {' '.join(schema_notes(schema))} Give a column the "
-        "role of number or category, or add more rows."
+        "role of number, category or text, or add more rows."
     )

@@ -1,94 +1,41 @@
-"""Turn rows of numbers and categories into a model's inputs, for training and prediction alike.
+"""Turn rows that were read by a schema into a model's inputs, in training and prediction alike."""
 
-Every feature is (value − mean) / scale, where a category's value is 0 or 1 and its scale is 1.
-So 0 always means "as the average training row", which is what an unknown value is given.
-"""
-
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from softmax_core.data.tables.columns import (
+    EMPTY,
+    AnyColumn,
+    Column,
+    DateColumn,
+    TextColumn,
+    with_features,
+)
 from softmax_core.data.tables.schema import Field, Schema
 from softmax_core.errors import LabError
-from softmax_core.limits import DEFAULT_LIMITS, MAX_CATEGORIES, MAX_COLUMNS
+from softmax_core.limits import DEFAULT_LIMITS, MAX_COLUMNS
 
-EMPTY = "(empty)"  # a category of its own, as a gap often means something
-MIN_GAPS = 5  # for a column of numbers to get a feature that says which cells are gaps
-Finite = Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)]
+__all__ = ["EMPTY", "Column", "TableEncoder", "fit_columns"]
+MIN_WORDS = 100  # a table with no room for this many is refused
 
 
 # Fields that format 1 lacked have defaults, which are not written: its fingerprints depend on that.
-class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """What the training split says about one column."""
-
-    name: str
-    means: tuple[Finite, ...]  # each category's share; or a number's mean, then any share of gaps
-    scale: Annotated[float, msgspec.Meta(gt=0, lt=1e300)]
-    categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
-    span: tuple[Finite, Finite] | None = None  # the lowest and the highest number
-
-    def __post_init__(self) -> None:
-        if len(self.means) not in ([len(self.categories)] if self.categories else [1, 2]):
-            raise ValueError("a column needs one mean for each feature")
-        if self.categories and self.scale != 1:
-            raise ValueError("categories are not scaled")
-
-    @classmethod
-    def fit(cls, values: pd.Series) -> "Column | None":
-        """None if there is nothing to learn from, because the values are all the same."""
-        name, gaps = str(values.name), values.isna()
-        if not pd.api.types.is_numeric_dtype(values):
-            shares = values.fillna(EMPTY).value_counts(normalize=True, sort=False)
-            shares = shares.astype(float).nlargest(MAX_CATEGORIES).sort_index()
-            return (
-                cls(name, (*shares.tolist(),), 1.0, (*shares.index,)) if len(shares) > 1 else None
-            )
-        known = values[~gaps].to_numpy(np.float64)
-        if not known.size:
-            return None
-        span = float(known.min()), float(known.max())
-        scale = float(known.std()) if span[0] < span[1] else 0.0
-        gap_share = (float(gaps.mean()),) if gaps.sum() >= MIN_GAPS else ()
-        means = (float(known.mean()), *gap_share)
-        return cls(name, means, scale or 1.0, (), span) if scale or gap_share else None
-
-    @property
-    def has_gap_feature(self) -> bool:
-        return EMPTY in self.categories if self.categories else len(self.means) == 2
-
-    @property
-    def feature_names(self) -> list[str]:
-        if self.categories:
-            return [f"{self.name} = {value}" for value in self.categories]
-        return [self.name, f"{self.name} = {EMPTY}"][: len(self.means)]
-
-    def encode(self, values: pd.Series, out: np.ndarray) -> None:
-        """Fill `out`, shaped (N, features of this column)."""
-        if self.categories:
-            positions = pd.Index(self.categories).get_indexer(pd.Index(values.fillna(EMPTY)))
-            out[:] = np.negative(self.means)
-            out[np.arange(len(out)), positions] += 1
-            out[positions < 0] = 0
-            return
-        numbers = values.to_numpy(np.float64)
-        with np.errstate(over="ignore"):
-            out[:, 0] = np.where(np.isnan(numbers), 0, (numbers - self.means[0]) / self.scale)
-        if self.has_gap_feature:
-            out[:, 1] = np.isnan(numbers) - self.means[1]
-
-
 class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # of numbers and of categories
     target: str
     decimal: Annotated[str, msgspec.Meta(pattern=r"^[.,]?\Z")]  # if a new file shows no mark
     # All the columns in order, if training had no header.
     positions: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_COLUMNS)]
     schema: Schema | None = None
+    dates: tuple[DateColumn, ...] = ()
+    texts: tuple[TextColumn, ...] = ()
 
     def __post_init__(self) -> None:
-        names = [self.target, *(column.name for column in self.columns)]
+        names = [self.target, *(column.name for column in self.inputs)]
         lists = [names, self.positions, *(column.categories for column in self.columns)]
         if any(len(set(each)) < len(each) for each in lists):
             raise ValueError("names must be distinct")
@@ -96,6 +43,13 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             raise ValueError("too few or too many features")
         if any(known and not set(names) <= set(known) for known in (self.positions, self.fields)):
             raise ValueError("a column has no position, or is not in the schema")
+        if (self.dates or self.texts) and not self.schema:
+            raise ValueError("dates and text are read by a schema")
+
+    @property
+    def inputs(self) -> tuple[AnyColumn, ...]:
+        """All the columns that the model reads, in the order of their features."""
+        return (*self.columns, *self.dates, *self.texts)
 
     @property
     def fields(self) -> dict[str, Field]:
@@ -104,36 +58,41 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        return tuple(name for column in self.columns for name in column.feature_names)
+        return tuple(name for column in self.inputs for name in column.feature_names)
 
     @property
     def feature_columns(self) -> tuple[str, ...]:
         """The source column of each feature."""
-        return tuple(column.name for column in self.columns for _ in column.means)
+        return tuple(column.name for column in self.inputs for _ in column.part_names)
+
+    @property
+    def feature_parts(self) -> tuple[str, ...]:
+        """What an explanation calls each feature: its column, its part of a date, or its word."""
+        return tuple(name for column in self.inputs for name in column.part_names)
+
+    @property
+    def word_count(self) -> int:
+        """How many features, at the end, are words."""
+        return sum(len(column.words) for column in self.texts)
 
     def encode(self, values: pd.DataFrame) -> np.ndarray:
-        """float64 (N, features), from rows that have been read by the schema."""
-        inputs, start = np.empty((len(values), len(self.feature_columns))), 0
-        for column in self.columns:
-            column.encode(values[column.name], out=inputs[:, start : start + len(column.means)])
-            start += len(column.means)
+        """(N, features), from rows that have been read by the schema.
+
+        They are float64, or with the thousands of features of a text, float32.
+        """
+        shape = len(values), len(self.feature_columns)
+        inputs = np.zeros(shape, np.float32 if self.texts else np.float64)
+        for column, features in with_features(self.inputs, inputs):
+            column.encode(values[column.name], out=features)
         return inputs
 
     def in_original_units(
         self, weight: np.ndarray, bias: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The same linear function, of unscaled numbers and 0/1 categories: (K, F) and (K,).
-
-        Where a number has a feature for its gaps, that feature stands in for an empty cell.
-        """
-        weight, bias, start = np.array(weight, np.float64), np.array(bias, np.float64), 0
-        for column in self.columns:
-            part = weight[:, start : start + len(column.means)]  # a view
-            part[:, 0] /= column.scale
-            bias -= part @ column.means
-            if column.has_gap_feature and not column.categories:
-                part[:, 1] += part[:, 0] * column.means[0]
-            start += len(column.means)
+        """The same function of unscaled numbers, 0/1 categories and TF-IDF: (K, F) and (K,)."""
+        weight, bias = np.array(weight, np.float64), np.array(bias, np.float64)
+        for column, own in with_features(self.inputs, weight):
+            bias += column.to_original_units(own)
         return weight, bias
 
     def to_json(self) -> dict[str, Any]:
@@ -145,3 +104,21 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             return msgspec.convert(data, cls)
         except msgspec.ValidationError:
             raise LabError("The model's list of columns is damaged. Save it again.") from None
+
+
+def fit_columns(values: pd.DataFrame, roles: Mapping[str, str], features: int) -> dict[str, Any]:
+    """An encoder's `columns`, `dates` and `texts`, without those that are constant.
+
+    Texts share what the other columns leave of the number of `features`.
+    """
+    named = {role: [name for name in roles if roles[name] == role] for role in ("date", "text")}
+    plain = (Column.fit(values[name]) for name in roles if roles[name] not in named)
+    columns = tuple(filter(None, plain))
+    dates = tuple(filter(None, (DateColumn.fit(values[name]) for name in named["date"])))
+    left = features - sum(len(c.means) for c in columns) - sum(len(c.part_names) for c in dates)
+    texts: list[TextColumn] = []
+    for i, name in enumerate(named["text"]):
+        if text := TextColumn.fit(values[name], max(MIN_WORDS, left // len(named["text"][i:]))):
+            texts.append(text)
+            left -= len(text.words)
+    return {"columns": columns, "dates": dates, "texts": tuple(texts)}

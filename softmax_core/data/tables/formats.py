@@ -6,16 +6,19 @@ import gzip
 import io
 import lzma
 import re
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable
 from typing import Any
 
 import clevercsv
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from softmax_core.data.archives import is_table, list_files
+from softmax_core.data.archives import File, is_table, list_files
+from softmax_core.data.tables.arrays import read_npy, read_numpy
 from softmax_core.data.tables.delimited import BLOCK_BYTES, detect_encoding, read_delimited
 from softmax_core.data.tables.records import is_json, read_json, read_parquet
 from softmax_core.data.tables.sheet import Request, Sheet
@@ -39,7 +42,6 @@ _NOT_READ = {
     rb"RD[XA][23]\n|X\n\0\0\0[\x02\x03]": "an R data file",
     rb"MATLAB \d\.\d": "a MATLAB file",
     rb"\x89HDF": "an HDF5 file",
-    rb"\x93NUMPY": "a NumPy file",
     rb"\x80[\x02-\x05]": "a pickle",
     rb"ARROW1|FEA1": "an Arrow or Feather file",
     rb"ORC[\0-\x1f]|Obj\x01": "an ORC or Avro file",
@@ -59,6 +61,7 @@ _NOT_READ_IN_ZIP = {
 _PARSE_ERRORS = (
     *(pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, csv.Error),
     *(clevercsv.Error, OSError, EOFError, ValueError, RuntimeError, LookupError, TypeError),
+    *(SyntaxError, tokenize.TokenError),  # from the header of a NumPy file
 )
 
 
@@ -78,9 +81,22 @@ def read_sheet(content: bytes, name: str, request: Request) -> Sheet:
     return sheet
 
 
+def read_labels(content: bytes, name: str) -> np.ndarray:
+    try:
+        return read_npy(content)
+    except LabError:
+        raise
+    except _PARSE_ERRORS as error:
+        raise LabError(f"{quoted(name)} is not a .npy file of labels, or is damaged.") from error
+
+
 def _read(content: bytes, name: str, request: Request) -> Sheet:
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
         return read_parquet(content, request.limits)
+    if content.startswith(b"\x93NUMPY"):
+        return read_numpy([File((name,), len(content), lambda: content)], request)
+    if content.startswith(b"PK\x03\x04") and _are_arrays(files := list_files(content, name)):
+        return read_numpy(files, request)
     if content.startswith(b"\xd0\xcf\x11\xe0"):  # the container of old Office files
         for part, kind in (
             ("EncryptedPackage", "a workbook with a password"),
@@ -121,8 +137,8 @@ def _unpacked(content: bytes, name: str, limits: Limits) -> bytes:
     for part, kind in _NOT_READ_IN_ZIP.items():
         if part in files:
             raise _not_read(name, kind)
-    if files and all(part.endswith(".npy") for part in files):
-        raise _not_read(name, "a NumPy file")
+    if _are_arrays(list(files.values())):
+        return content
     tables = [file for file in files.values() if is_table(file.name)]
     tables = [file for file in tables if not file.name.endswith((".txt", ".json"))] or tables
     if len(tables) != 1:
@@ -130,6 +146,10 @@ def _unpacked(content: bytes, name: str, limits: Limits) -> bytes:
         raise LabError(f"{quoted(name)} is a zip with {held}. Unzip it, and give one table.")
     check_limit(tables[0].size, limits.table_bytes, "bytes when unpacked")
     return tables[0].read()
+
+
+def _are_arrays(files: list[File]) -> bool:
+    return bool(files) and all(file.name.endswith(".npy") for file in files)
 
 
 def _not_read(name: str, kind: str) -> LabError:

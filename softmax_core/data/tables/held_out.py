@@ -15,14 +15,15 @@ from softmax_core.data.tables.values import Remarks, as_written, number_targets
 from softmax_core.errors import LabError
 from softmax_core.messages import count, listed, quoted
 
+_USUAL = ("is missing", "is not a category", "has no word")  # in a few rows of any test file
+
 
 def draw_split(
     keys: pd.DataFrame, targets: np.ndarray, schema: Schema, fraction: float, remarks: Remarks
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the training and the test rows. Rows with equal `keys` stay together."""
-    groups, distinct = pd.factorize(pd.util.hash_pandas_object(keys, index=False))
-    if by := schema.with_role("group"):  # a row with no subject is a group by itself
-        groups = np.where(keys.iloc[:, 0].isna(), len(groups) + np.arange(len(groups)), groups)
+    by = schema.with_role("group")
+    groups = group_numbers(keys, by_subject=bool(by))
     train, test = split_rows(targets, groups, fraction, stratify=schema.task == "classify")
     different = len(np.unique(groups[test]))
     if fraction and not len(test):
@@ -33,7 +34,7 @@ def draw_split(
             f"Rows with the same {quoted(by[0].name)} stay on the same side of the split: "
             f"{different:,} of {len(np.unique(groups)):,} groups are held back."
         )
-    elif len(test) and (repeats := len(groups) - len(distinct)):
+    elif len(test) and (repeats := len(groups) - len(np.unique(groups))):
         remarks.notes.append(
             f"The inputs of {count(repeats, 'row')} repeat an earlier row. "
             "Copies stay on the same side of the split."
@@ -44,6 +45,13 @@ def draw_split(
                 "little. More input columns would tell the rows apart."
             )
     return train, test
+
+
+def group_numbers(keys: pd.DataFrame, by_subject: bool) -> np.ndarray:
+    groups = pd.factorize(pd.util.hash_pandas_object(keys, index=False))[0]
+    if by_subject:  # a row with no subject is a group by itself
+        return np.where(keys.iloc[:, 0].isna(), len(groups) + np.arange(len(groups)), groups)
+    return groups
 
 
 def split_keys(values: pd.DataFrame, schema: Schema) -> pd.DataFrame:
@@ -57,9 +65,9 @@ def read_test_values(
     """The test file's rows, with the columns of `training`."""
     rows, found = read_new_rows(table, encoder), match_columns(table, encoder)
     remarks.notes += [f"Test file: {note}" for note in (*table.notes, *rows.notes)]
-    for cells, flagged, problem in rows.flags:
+    for cells, flagged, problem, _ in rows.flags:
         cells_like_it = count(int(flagged.sum()), "such cell")
-        is_usual = problem.startswith(("is missing", "is not a category")) and flagged.mean() < 0.2
+        is_usual = problem.startswith(_USUAL) and flagged.mean() < 0.2
         sentences = remarks.notes if is_usual else remarks.warnings
         sentences.append(f"Test file: {cells.locate(flagged)} {problem} ({cells_like_it}).")
     absent = pd.Series(None, table.rows, TEXT)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softmax_core.data.tables.cells import GAP_MARKS
+from softmax_core.data.tables.dates import UNCLEAR
 from softmax_core.data.tables.numbers import bare_numbers, read_numbers
 from softmax_core.data.tables.schema import Field
 from softmax_core.data.tables.sheet import name_words
@@ -52,7 +53,8 @@ def find_group(table: Table, fields: Mapping[str, Field], target: str, task: str
     """
     for name, field in fields.items():
         words = name_words(name)
-        if field.reason in ("empty", "constant", "date") or table.columns[name].categorical:
+        is_other = field.reason in ("empty", "constant", UNCLEAR) or field.role in ("date", "text")
+        if is_other or table.columns[name].categorical:
             continue
         if field.role == "number" and not (_SUBJECT.fullmatch(words) or _is_in_runs(table, name)):
             continue

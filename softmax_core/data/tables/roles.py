@@ -1,26 +1,25 @@
 """Propose a table's schema: each column's role, unit and gap marks, around the user's choices."""
 
-import re
 from typing import Any, get_args
 
 import numpy as np
 from msgspec.structs import replace
 
 from softmax_core.data.tables.categories import category_gaps
-from softmax_core.data.tables.cells import NUMBER_GAP_MARKS, Cells
+from softmax_core.data.tables.cells import GAP_MARKS, NUMBER_GAP_MARKS, Cells
+from softmax_core.data.tables.dates import ORDERS, date_field
 from softmax_core.data.tables.identifiers import counts_rows, find_group, is_identifier
 from softmax_core.data.tables.numbers import number_field, read_numbers
 from softmax_core.data.tables.pixels import pixel_layout
 from softmax_core.data.tables.schema import INPUTS, Choices, Field, Role, Schema, Task
 from softmax_core.data.tables.table import Table
 from softmax_core.data.tables.targets import guess_target, guess_task
+from softmax_core.data.tables.words import has_common_words, is_prose
 from softmax_core.errors import LabError
+from softmax_core.limits import MAX_CATEGORIES
 from softmax_core.messages import listed, quoted
 
-_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(\d\d)?"
-    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d(\d\d)?|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?"
-)
+IDENTIFIER = "identifier"
 
 
 def propose_schema(table: Table, choices: Choices) -> Schema:
@@ -51,6 +50,9 @@ def propose_schema(table: Table, choices: Choices) -> Schema:
             others = any(f.role in INPUTS for f in fields.values() if f.name not in (name, target))
             if fields[name].role == "number" and others and counts_rows(table, name, task):
                 fields[name] = Field(name, "left out", reason="row number")
+        inputs = [each for each in fields.values() if each.name in free]
+        if not set(chosen.values()) & set(INPUTS):
+            fields |= {each.name: each for each in _texts_if_alone(table, inputs)}
     for name, role in chosen.items():
         kind = _as(role, table, name) if role != "left out" else Field(name, role)
         fields[name] = replace(kind, role=role)
@@ -63,19 +65,52 @@ def propose_schema(table: Table, choices: Choices) -> Schema:
     return Schema(tuple(fields.values()), task, table.sheet, bool(table.header))
 
 
+def propose_inputs(table: Table) -> tuple[Field, ...]:
+    """For a table with no target in it. An array's numbers are all taken as they are."""
+    fields = [
+        _proposed(cells, table.decimal) if table.header or cells.is_text else Field(name, "number")
+        for name, cells in table.columns.items()
+    ]
+    return tuple(_texts_if_alone(table, fields))
+
+
+def _texts_if_alone(table: Table, fields: list[Field]) -> list[Field]:
+    """With nothing else to learn from, even short titles or names are meant as the input."""
+    if any(each.role in INPUTS for each in fields):
+        return fields
+    return [
+        _as("text", table, each.name)
+        if each.reason == IDENTIFIER and has_common_words(table.columns[each.name])
+        else each
+        for each in fields
+    ]
+
+
 def _chosen_roles(table: Table, choices: Choices) -> dict[str, Role]:
     chosen: dict[str, Role] = {}
     for name, role in choices.roles.items():
         if chosen.setdefault(table.require(name), role) != role:
             raise LabError(f"The column {quoted(name)} is given two roles. Choose one.")
+    for name, unit in choices.units.items():
+        if unit in ORDERS:
+            chosen.setdefault(table.require(name), "date")
     return chosen
 
 
 def _as(role: Role, table: Table, name: str) -> Field:
-    """The unit and the gap marks of a column that must be read as numbers, or else as words."""
+    """The unit and the gap marks of a column that must be read in this role."""
     cells = table.columns[name]
+    if role == "text":
+        return _text_field(cells)
+    if role == "date" and (dates := date_field(cells, force=True)):
+        return dates
     numbers = number_field(cells, table.decimal, force=True) if role == "number" else None
     return numbers or Field(name, "category", gaps=category_gaps(cells))
+
+
+def _text_field(cells: Cells) -> Field:
+    texts = set(cells.distinct[1])
+    return Field(cells.name, "text", gaps=tuple(mark for mark in GAP_MARKS if mark in texts))
 
 
 def _proposed(cells: Cells, decimal: str) -> Field:
@@ -86,6 +121,8 @@ def _proposed(cells: Cells, decimal: str) -> Field:
 
     if cells.is_blank_or(NUMBER_GAP_MARKS).all():
         return left_out("empty")
+    if not cells.categorical and (field := date_field(cells)):
+        return field
     if not cells.categorical and (field := number_field(cells, decimal)):
         values = read_numbers(cells, field, decimal or ".").values
         known = values[~np.isnan(values)]
@@ -97,8 +134,8 @@ def _proposed(cells: Cells, decimal: str) -> Field:
     words = [text for text in texts if text not in ("", *gaps)]
     if len(words) + (filled < len(cells)) < 2:
         return left_out("constant")
-    if sum(bool(_DATE.fullmatch(word)) for word in words[:100]) >= 0.9 * len(words[:100]):
-        return left_out("date")
-    if len(words) == filled > 2 or len(words) > max(20, filled / 2):
-        return left_out("identifier or free text")
-    return Field(cells.name, "category", gaps=gaps)
+    are_many = len(words) == filled > 2 or len(words) > max(20, filled / 2)
+    could_be_text = (are_many or len(words) > MAX_CATEGORIES) and not cells.categorical
+    if could_be_text and is_prose(cells) and has_common_words(cells):
+        return _text_field(cells)
+    return left_out(IDENTIFIER) if are_many else Field(cells.name, "category", gaps=gaps)

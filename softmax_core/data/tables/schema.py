@@ -6,9 +6,9 @@ from typing import Literal
 
 import msgspec
 
-Role = Literal["number", "category", "target", "group", "left out"]
+Role = Literal["number", "category", "text", "date", "target", "group", "left out"]
 Task = Literal["classify", "regress"]
-INPUTS = ("number", "category")
+INPUTS = ("number", "category", "text", "date")
 
 
 class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -16,7 +16,7 @@ class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     name: str
     role: Role
-    unit: str = ""  # of its numbers, such as "kg", "$" or "%"
+    unit: str = ""  # of its numbers, such as "kg", "$" or "%"; or of its dates, as "day first"
     gaps: tuple[str, ...] = ()  # what marks a missing value, besides an empty cell
     reason: str = ""  # why we proposed to leave it out
 

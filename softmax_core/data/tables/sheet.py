@@ -16,7 +16,14 @@ class Expected:
 
     names: frozenset[str]  # the `name_key` of each column; none if training had no header
     categories: frozenset[str]  # the `spelling_key` of each: a row that holds one is data
-    sheet: str = ""
+    sheet: str
+    target: str
+    # For an array: all of training's columns, those besides the target, and then fewer and fewer.
+    layouts: tuple[tuple[str, ...], ...]
+
+    @property
+    def position(self) -> int:
+        return self.layouts[0].index(self.target)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softmax_core.data.tables.arrays import memory_sheet, with_labels
 from softmax_core.data.tables.cells import Cells
 from softmax_core.data.tables.formats import read_sheet
 from softmax_core.data.tables.numerals import decimal_mark, is_number
@@ -62,12 +64,29 @@ def read_table(
     sheet: str | None = None,
     header: bool | None = None,
     expected: Expected | None = None,
+    labels: Any = None,
 ) -> Table:
     """`name` is only for messages. A `sheet` or `header` that is not given is found."""
     found = read_sheet(content, name, Request(limits, sheet, header, expected))
+    if labels is not None:
+        found = with_labels(found, labels, expected)
     notes = list(found.notes)
     if not found.columns or not (keep := _data_rows(found, notes)).any():
         raise LabError(f"{quoted(name)} has no rows of data. Check that it was saved completely.")
+    return _table(found, keep, notes, limits)
+
+
+def memory_table(data: Any, *, expected: Expected | None = None, labels: Any = None) -> Table:
+    """A DataFrame, an array or a tensor, of which every row is data."""
+    found = memory_sheet(data, Request(expected=expected))
+    if not (found.columns and len(found.rows)):
+        raise LabError("The data is empty. It needs at least one row and one column.")
+    if labels is not None:
+        found = with_labels(found, labels, expected)
+    return _table(found, np.ones(len(found.rows), bool), [], DEFAULT_LIMITS)
+
+
+def _table(found: Sheet, keep: np.ndarray, notes: list[str], limits: Limits) -> Table:
     rows, columns, written = found.rows[keep], {}, []
     for position, unique in enumerate(_unique_names(found.header, len(found.columns))):
         raw, title = found.columns[position], found.header[position : position + 1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from softmax_core.data.splitting import MAX_CLASSES
 from softmax_core.data.tables.numbers import number_field, read_numbers
-from softmax_core.data.tables.schema import INPUTS, Field
+from softmax_core.data.tables.schema import Field
 from softmax_core.data.tables.sheet import name_words
 from softmax_core.data.tables.table import Table
 from softmax_core.errors import LabError
@@ -27,7 +27,8 @@ def guess_target(fields: Mapping[str, Field]) -> str:
     by_words = {name_words(name): name for name in fields}
     likely = [by_words[words] for words in _TARGET_NAMES if words in by_words]
     others = [name for name in reversed([*fields]) if name_words(name) != "year"]
-    return next((name for name in likely + others if fields[name].role in INPUTS), [*fields][-1])
+    usable = (name for name in likely + others if fields[name].role in ("number", "category"))
+    return next(usable, [*fields][-1])
 
 
 def guess_task(table: Table, target: str, is_label: bool = False) -> str:

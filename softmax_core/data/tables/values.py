@@ -1,4 +1,4 @@
-"""Read a training table by its schema, into a frame of numbers and categories."""
+"""Read a training table by its schema, into a frame of numbers, categories, dates and text."""
 
 from dataclasses import dataclass, field
 
@@ -7,10 +7,12 @@ import pandas as pd
 
 from softmax_core.data.tables.categories import read_categories
 from softmax_core.data.tables.cells import GAP_MARKS, TEXT, Cells
+from softmax_core.data.tables.dates import UNCLEAR, count_date_gaps, order_question, read_dates
 from softmax_core.data.tables.numbers import Numbers, read_numbers
 from softmax_core.data.tables.numerals import is_number
 from softmax_core.data.tables.schema import Field, Schema
 from softmax_core.data.tables.table import Table
+from softmax_core.data.tables.words import read_texts
 from softmax_core.errors import LabError
 from softmax_core.messages import count, listed, quoted
 
@@ -28,6 +30,13 @@ def read_values(table: Table, schema: Schema, remarks: Remarks) -> pd.DataFrame:
         cells = table.columns[each.name]
         if each.role == "left out":
             columns[each.name] = as_written(cells)
+            if each.reason == UNCLEAR:
+                remarks.warnings.append(f"A column is left out: {order_question(cells)}")
+        elif each.role == "text":
+            columns[each.name] = read_texts(cells, each.gaps)
+        elif each.role == "date":
+            columns[each.name], unreadable = read_dates(cells, each)
+            _report(unreadable, columns[each.name].isna().to_numpy(), cells, "a date", remarks)
         elif schema.holds_numbers(each):
             numbers = read_numbers(cells, each, table.decimal)
             columns[each.name] = _checked(numbers, cells, each, remarks)
@@ -47,8 +56,10 @@ def count_gaps(table: Table, schema: Schema, field: Field) -> int:
     cells = table.columns[field.name]
     if schema.holds_numbers(field):
         return int(np.isnan(read_numbers(cells, field, table.decimal or ".").values).sum())
-    if field.role == "left out":
-        return int(cells.is_blank_or(GAP_MARKS).sum())
+    if field.role == "date":
+        return count_date_gaps(cells, field)
+    if field.role in ("left out", "text"):
+        return int(cells.is_blank_or(field.gaps if field.role == "text" else GAP_MARKS).sum())
     return int(read_categories(cells, field.gaps)[0].isna().sum())
 
 
@@ -92,11 +103,17 @@ def _checked(numbers: Numbers, cells: Cells, field: Field, remarks: Remarks) -> 
         remarks.notes.append(f"In {quoted(field.name)}, {listed(sentinels)} marks a gap.")
     if field.role == "target":
         return number_targets(numbers, cells)
-    if numbers.unreadable.any():
-        unit = f" in {quoted(field.unit)}" if field.unit else ""
-        problem = f"{cells.locate(numbers.unreadable)} is not a number{unit}"
-        if np.isnan(numbers.values).all():
-            raise LabError(f"{problem}, and nor is any other cell. Give the column another role.")
-        cells_like_it = count(int(numbers.unreadable.sum()), "such cell")
-        remarks.warnings.append(f"{problem}, so it counts as a gap ({cells_like_it}).")
+    wanted = f"a number in {quoted(field.unit)}" if field.unit else "a number"
+    _report(numbers.unreadable, np.isnan(numbers.values), cells, wanted, remarks)
     return pd.Series(numbers.values, cells.rows)
+
+
+def _report(
+    unreadable: np.ndarray, gaps: np.ndarray, cells: Cells, wanted: str, remarks: Remarks
+) -> None:
+    if unreadable.any():
+        problem = f"{cells.locate(unreadable)} is not {wanted}"
+        if gaps.all():
+            raise LabError(f"{problem}, and nor is any other cell. Give the column another role.")
+        cells_like_it = count(int(unreadable.sum()), "such cell")
+        remarks.warnings.append(f"{problem}, so it counts as a gap ({cells_like_it}).")

@@ -57,7 +57,7 @@ def show(evaluated: EvaluatedRun) -> None:
         in_units = run.encoder.in_original_units(gap, bias[[a]] - bias[[b]])[0][0]
         view = markup.table(
             {
-                "Column": [dataset.columns[f] for f in strongest],
+                "Feature": [dataset.columns[f] for f in strongest],
                 "Log-odds, standardised": [_signed(gap[0, f]) for f in strongest],
                 "Log-odds per original unit": [_signed(in_units[f]) for f in strongest],
             }

@@ -7,6 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from softmax_core.data.tables import Schema, Table
+from softmax_core.data.tables.dates import ORDERS, UNCLEAR
 from softmax_core.data.tables.schema import Field, Role
 from softmax_core.data.tables.values import count_gaps
 from softmax_core.messages import split_list
@@ -16,8 +17,9 @@ from softmax_ui.widgets.markup import tag
 PAGE, EXAMPLES = 40, 4
 ROLES = get_args(Role)
 HELP = (
-    "Numbers are standardised, and categories one-hot encoded. Rows with the same group stay on "
-    "one side of the split. The model keeps this table, and reads new rows by it."
+    "Numbers are standardised, categories one-hot encoded, text counted by word, and dates split "
+    "into trend and season. Rows with the same group stay on one side of the split. The model "
+    "keeps this table, and reads new rows by it."
 )
 
 
@@ -57,27 +59,29 @@ def _row(table: Table, schema: Schema, position: int) -> dict[str, Any]:
         return tag("input", data_name=name, value=value, aria_label=about, placeholder=label)
 
     examples = "  ·  ".join(text[:40] for text in cells.sample[:EXAMPLES])
-    is_number = schema.holds_numbers(field)
+    unit = text_box("units", "Unit", field.unit) if schema.holds_numbers(field) else Markup()
+    if field.role == "date" or field.reason == UNCLEAR:
+        about = {"data_name": f"units {position}", "aria_label": f"Order of {field.name}"}
+        unit = tag("select.order", *_options(("", *ORDERS), field.unit), **about)
     gaps = count_gaps(table, schema, field)
     return {
         "Column": tag("span.sl-clip", field.name, title=field.name),
         "Examples": tag("span.sl-clip.sl-note", examples, title=examples),
         "Role": _role_menu(field, position) + tag("span.sl-note", field.reason),
-        "Unit": text_box("units", "Unit", field.unit) if is_number else "",
+        "Unit": unit,
         "Gap marks": text_box("gaps", "Gap marks", ", ".join(field.gaps)) if is_used else "",
         "Gaps": tag("span.gaps", f"{gaps:,}") if gaps else "",
     }
 
 
 def _role_menu(field: Field, position: int) -> Markup:
-    options = (
-        tag(
-            "option",
-            role.capitalize(),
-            value=role,
-            **{"selected": ""} if role == field.role else {},
-        )
-        for role in ROLES
-    )
     about = {"aria_label": f"Role of {field.name}", "data_role": field.role}
-    return tag("select", *options, data_name=f"role {position}", **about)
+    return tag("select", *_options(ROLES, field.role), data_name=f"role {position}", **about)
+
+
+def _options(values: tuple[str, ...], chosen: str) -> list[Markup]:
+    selected = {chosen: {"selected": ""}}
+    return [
+        tag("option", value.capitalize() or "–", value=value, **selected.get(value, {}))
+        for value in values
+    ]

@@ -9,6 +9,7 @@ import streamlit as st
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.tables import Choices, Schema, Table, pixel_rows, propose_schema
+from softmax_core.data.tables.dates import ORDERS
 from softmax_core.data.tables.schema import Role
 from softmax_core.data.user_data import Source, from_images, from_table
 from softmax_core.errors import LabError
@@ -48,7 +49,8 @@ class Draft:
         single = role if role in ("target", "group") else None
         roles = {other: each for other, each in roles.items() if each != single}
         task = None if "target" in (role, roles.get(name)) else self.choices.task
-        self.choose(roles=roles | {name: role}, task=task)
+        units = {other: each for other, each in self.choices.units.items() if other != name}
+        self.choose(roles=roles | {name: role}, task=task, units=units)
 
     def result(self, workspace: Workspace, task: str, key: tuple, work: Callable[[], Work]) -> Any:
         """Tables are large, so only the newest result of each task is held."""
@@ -190,6 +192,8 @@ def _split_controls(row: Any) -> tuple[float, Source | None, str]:
 def _edit(draft: Draft, schema: Schema, name: str, what: str, value: Any) -> None:
     if what == "role":
         draft.set_role(name, value, schema.target.name)
+    elif what == "units" and not value and draft.choices.units.get(name) in ORDERS:
+        draft.set_role(name, "date", schema.target.name)
     else:
         draft.choose(**{what: {**getattr(draft.choices, what), name: value}})
 
