@@ -19,7 +19,7 @@ def shop():
         {
             "CustomerId": range(500, 700),
             "comment": [f"remark {i} of many" for i in range(200)],
-            "joined": rng.choice(["01/02/2024", "03/04/2024"], 200),
+            "joined": rng.choice(["", "NA"], 200),
             "country": "NZ",
             "spend": rng.normal(900, 300, 200).round(2),
             "plan": rng.choice(["007", "12", "A3"], 200),
@@ -36,8 +36,8 @@ def test_useless_columns_are_left_out_and_the_rest_can_be_learnt(shop):
     assert data.encoder.feature_columns == ("spend", "plan", "plan", "plan")
     notes = schema_notes(data.encoder.schema)
     assert said(notes, "identifier", "CustomerId", "comment")
-    assert said(notes, "day or month", "joined") and said(notes, "constant", "country")
-    assert len(data.warnings) == 1 and said(data.warnings, '"joined" could be')
+    assert said(notes, "empty", "joined") and said(notes, "constant", "country")
+    assert data.warnings == ()
     assert (data.train.inputs.dtype, data.train.targets.dtype) == (np.float64, np.int64)
     model = LogisticRegression().fit(data.train.inputs, data.train.targets)
     assert model.score(data.test.inputs, data.test.targets) > 0.85
