@@ -72,7 +72,7 @@ FEATURE_KINDS = {
     ),
     "dinov2": FeatureKind(
         module="dinov2",
-        defaults={"lr": 0.01, "momentum": 0.9, "weight_decay": 0.03, "schedule": "cosine"},
+        defaults={"lr": 0.1, "momentum": 0.9, "weight_decay": 0.03, "schedule": "cosine"},
         images_per_slice=1,
         stress_samples=40,
         grid=(16, 24),
