@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from softmax_core.data.sparse import SparseRows
 from softmax_core.features import feature_kind
 from softmax_core.training.run import Run
 
@@ -52,8 +53,13 @@ def weight_maps(weights: np.ndarray, features: str) -> np.ndarray:
     return np.sqrt(np.square(maps, dtype=float).mean(axis=1)) if kind.pooled else maps[:, 0]
 
 
-def nearest(inputs: np.ndarray, rows: np.ndarray, sample: np.ndarray, most: int) -> np.ndarray:
+def nearest(
+    inputs: np.ndarray | SparseRows, rows: np.ndarray, sample: np.ndarray, most: int
+) -> np.ndarray:
     """Those of the rows that lie closest to the sample, closest first."""
+    if isinstance(inputs, SparseRows):  # |x − s|² = |x|² − 2 x·s + |s|²
+        x = inputs.csr[rows]
+        return rows[np.argsort(x.power(2).sum(axis=1) - 2 * (x @ sample), kind="stable")[:most]]
     distances = np.empty(len(rows))
     flat, target = inputs.reshape(len(inputs), -1), sample.ravel().astype(np.float32)
     for start in range(0, len(rows), 256):  # a few at a time stay in the CPU's cache

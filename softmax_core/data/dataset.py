@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from softmax_core.data.default_settings import array_settings
+from softmax_core.data.sparse import SparseRows
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
 from softmax_core.messages import listed
@@ -20,7 +21,8 @@ MAX_VALUE = 1e15  # any larger, and a squared error could overflow float32 from 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
-    inputs: np.ndarray  # uint8 images (N, 1, height, width), or a table of numbers (N, features)
+    # uint8 images (N, 1, height, width), or numbers (N, features): with a text, as SparseRows.
+    inputs: Any
     targets: np.ndarray  # (N,) class indices, or the numbers to predict
     # For users' data: a DataFrame of the rows as read, or an array with a Photo for each image.
     originals: Any = None
@@ -86,7 +88,7 @@ class Dataset:
             )
         if (inputs.dtype == np.uint8) != (self.train.inputs.dtype == np.uint8):
             raise LabError("The training and test inputs must both be uint8 pixels, or neither.")
-        for values in (inputs, targets):
+        for values in (_stored(inputs)[0], targets):
             if not _is_bounded(values):
                 raise LabError(
                     f"The {part} data holds values that are not finite numbers below "
@@ -118,10 +120,15 @@ class Dataset:
     def fingerprint(self) -> str:
         """The same only for the same samples, split and encoded in the same way."""
         parts: list[Any] = [
-            part for s in self.splits for part in (s.inputs, s.targets, *_photos(s))
+            part for s in self.splits for part in (*_stored(s.inputs), s.targets, *_photos(s))
         ]
         parts += [self.identity] if self.identity else []  # format 1 had none
         return digest(self.classes, self.encoder and self.encoder.to_json(), *parts)
+
+
+def _stored(inputs: Any) -> tuple[np.ndarray, ...]:
+    """The arrays that hold them, with the values first."""
+    return inputs.arrays if isinstance(inputs, SparseRows) else (inputs,)
 
 
 def _is_bounded(values: np.ndarray) -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from softmax_core.data.sparse import SparseRows
 from softmax_core.settings import SETTINGS
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ def array_settings(train: "Split", classes: tuple[str, ...]) -> dict[str, Any]:
 def _stable_lr(train: "Split", classes: tuple[str, ...], batch_size: int) -> float:
     rows = train.inputs.reshape(len(train), -1)
     scale = 255.0 if rows.dtype == np.uint8 else 1.0
-    x = rows[:: math.ceil(len(rows) / 2000)].astype(np.float64) / scale
+    sample = 2000 if isinstance(rows, np.ndarray) else 100  # of texts, which have many features
+    x = rows[:: math.ceil(len(rows) / sample)].astype(np.float64) / scale
     direction = np.random.RandomState(0).standard_normal(x.shape[1:])
     for _ in range(20):  # power iteration finds the direction in which the data varies most
         direction = x.T @ (x @ direction) / len(x)
@@ -55,9 +57,15 @@ def _stable_lr(train: "Split", classes: tuple[str, ...], batch_size: int) -> flo
     elif classes:
         lr = min(0.5, 2 / (variance + np.mean(x**2) * x.shape[1] / batch_size))
     else:  # squared error has no bound, so the most extreme row must not overshoot either
-        extreme = np.einsum("ij,ij->i", rows, rows, dtype=np.float64).max() / scale**2
+        extreme = _squared_lengths(rows).max() / scale**2
         lr = min(0.1, 0.5 / (variance + extreme / batch_size))
     return max(float(lr), SETTINGS["lr"].limits[0])
+
+
+def _squared_lengths(rows: Any) -> np.ndarray:
+    if isinstance(rows, SparseRows):
+        return rows.csr.power(2).sum(axis=1)
+    return np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
 
 
 def _round_down(name: str, value: float) -> float:

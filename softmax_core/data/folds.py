@@ -23,7 +23,7 @@ def refit(dataset: Dataset, train_rows: np.ndarray, test_rows: np.ndarray) -> Da
 
     old = dataset.encoder
     roles = {c.name: old.fields[c.name].role if old.schema else "" for c in old.inputs}
-    fitted = fit_columns(whole.originals.iloc[train_rows], roles, whole.inputs.shape[1])
+    fitted = fit_columns(whole.originals.iloc[train_rows], roles, old.word_count)
     if not any(fitted.values()):
         raise LabError("Every column is constant within one of the folds. Add more rows.")
     encoder = msgspec.structs.replace(old, **fitted)

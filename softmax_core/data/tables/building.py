@@ -27,7 +27,7 @@ from softmax_core.data.tables.table import Table
 from softmax_core.data.tables.targets import sorted_classes
 from softmax_core.data.tables.values import Remarks, read_values, with_target
 from softmax_core.errors import LabError
-from softmax_core.limits import check_limit
+from softmax_core.limits import MAX_WORD_WEIGHTS, MAX_WORDS, check_limit
 from softmax_core.messages import count, listed, quoted
 
 _HEADINGS = {"number": "Numbers", "category": "Categories", "text": "Text", "date": "Dates"}
@@ -63,15 +63,15 @@ def table_dataset(
     targets = _targets(values[target], classes)
     rows = draw_split(split_keys(values, schema), targets, schema, fraction, remarks)
     training, held_out = (values.iloc[part] for part in rows)
-    encoder = fit_encoder(table, schema, training, remarks)
+    encoder = fit_encoder(table, schema, training, len(classes), remarks)
     schema = encoder.schema or schema
     if read_test:
         test = read_test(expected_by(encoder))
         held_out = read_test_values(test, encoder, schema, training, remarks)
         held_out = with_target(held_out, schema.target, remarks, "test row")
         classes = _classes(schema, training[target], held_out[target])
-    size = (len(training) + len(held_out)) * len(encoder.feature_columns)
-    check_limit(size, table.limits.cells * (2 if encoder.texts else 1), "cells after encoding")
+    size = (len(training) + len(held_out)) * (len(encoder.feature_columns) - encoder.word_count)
+    check_limit(size, table.limits.cells, "cells after encoding")
     splits = [
         Split(encoder.encode(p), _targets(p[target], classes), p) for p in (training, held_out)
     ]
@@ -187,13 +187,12 @@ def _class_warnings(splits: list[Split], classes: tuple[str, ...]) -> list[str]:
 
 
 def fit_encoder(
-    table: Table, schema: Schema, training: pd.DataFrame, remarks: Remarks
+    table: Table, schema: Schema, training: pd.DataFrame, classes: int, remarks: Remarks
 ) -> TableEncoder:
     """Means, scales, categories and words come from the training rows alone."""
     roles: dict[str, str] = {each.name: each.role for each in schema.with_role(*INPUTS)}
-    # As float32, twice as many cells fit the limit. A quarter of that is left for a test file.
-    room = min(table.limits.features, int(1.5 * table.limits.cells / len(table)))
-    fitted = fit_columns(training, roles, room)
+    words = min(MAX_WORDS, 4 * table.limits.features, MAX_WORD_WEIGHTS // max(classes, 1))
+    fitted = fit_columns(training, roles, words)
     columns = [column for kind in fitted.values() for column in kind]
     constant = set(roles) - {column.name for column in columns}
     fields = (
@@ -203,11 +202,11 @@ def fit_encoder(
     schema = replace(schema, fields=tuple(fields))
     if not columns:
         raise _nothing_to_learn(table, schema)
-    features = sum(len(column.part_names) for column in columns)
+    features = sum(len(column.part_names) for column in (*fitted["columns"], *fitted["dates"]))
     check_limit(features, table.limits.features, "columns after encoding")
     for text in fitted["texts"]:
         remarks.notes.append(
-            f"{quoted(text.name)} is read as {len(text.words):,} words and pairs of words."
+            f"{quoted(text.name)} is read as {count(len(text.words), 'different word')}."
         )
     for dates in fitted["dates"]:
         parts = (name.rpartition(": ")[2] for name in dict.fromkeys(dates.part_names))

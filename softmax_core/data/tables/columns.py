@@ -177,7 +177,7 @@ class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """TF-IDF: (1 + ln count) × idf for each word in a text, scaled together to a length of 1."""
 
     name: str
-    words: tuple[str, ...]  # and pairs of words
+    words: tuple[str, ...]
     idf: tuple[Annotated[float, msgspec.Meta(ge=1, le=100)], ...]
     scale: Annotated[float, msgspec.Meta(gt=1e-9, lt=1e9)]
 
@@ -208,15 +208,16 @@ class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def part_names(self) -> list[str]:
         return self.feature_names
 
-    def encode(self, values: pd.Series, out: np.ndarray) -> None:
-        """`out` starts as zeros."""
+    def encode(self, values: pd.Series) -> Any:
+        """A sparse matrix, (N, words)."""
+        from scipy.sparse import csr_array
         from sklearn.feature_extraction.text import TfidfVectorizer
 
-        if len(values):
-            vectorizer = TfidfVectorizer(analyzer=terms, vocabulary=self.words, sublinear_tf=True)
-            vectorizer.idf_ = np.array(self.idf)
-            found = vectorizer.transform(values.fillna("").tolist()).tocoo()
-            out[found.row, found.col] = found.data / self.scale
+        if values.empty:
+            return csr_array((0, len(self.words)))
+        vectorizer = TfidfVectorizer(analyzer=terms, vocabulary=self.words, sublinear_tf=True)
+        vectorizer.idf_ = np.array(self.idf)
+        return csr_array(vectorizer.transform(values.fillna("").tolist())) / self.scale
 
     def to_original_units(self, weight: np.ndarray) -> np.ndarray:
         weight /= self.scale

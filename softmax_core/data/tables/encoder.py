@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from softmax_core.data.sparse import SparseRows
 from softmax_core.data.tables.columns import (
     EMPTY,
     AnyColumn,
@@ -17,10 +18,9 @@ from softmax_core.data.tables.columns import (
 )
 from softmax_core.data.tables.schema import Field, Schema
 from softmax_core.errors import LabError
-from softmax_core.limits import DEFAULT_LIMITS, MAX_COLUMNS
+from softmax_core.limits import DEFAULT_LIMITS, MAX_COLUMNS, MAX_WORDS
 
 __all__ = ["EMPTY", "Column", "TableEncoder", "fit_columns"]
-MIN_WORDS = 100  # a table with no room for this many is refused
 
 
 # Fields that format 1 lacked have defaults, which are not written: its fingerprints depend on that.
@@ -39,7 +39,8 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
         lists = [names, self.positions, *(column.categories for column in self.columns)]
         if any(len(set(each)) < len(each) for each in lists):
             raise ValueError("names must be distinct")
-        if not 0 < len(self.feature_columns) <= DEFAULT_LIMITS.features:
+        features, words = len(self.feature_columns), self.word_count
+        if not features or features - words > DEFAULT_LIMITS.features or words > MAX_WORDS:
             raise ValueError("too few or too many features")
         if any(known and not set(names) <= set(known) for known in (self.positions, self.fields)):
             raise ValueError("a column has no position, or is not in the schema")
@@ -75,16 +76,22 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
         """How many features, at the end, are words."""
         return sum(len(column.words) for column in self.texts)
 
-    def encode(self, values: pd.DataFrame) -> np.ndarray:
-        """(N, features), from rows that have been read by the schema.
-
-        They are float64, or with the thousands of features of a text, float32.
-        """
-        shape = len(values), len(self.feature_columns)
-        inputs = np.zeros(shape, np.float32 if self.texts else np.float64)
-        for column, features in with_features(self.inputs, inputs):
+    def encode(self, values: pd.DataFrame) -> Any:
+        """(N, features) from rows that were read by the schema: float64, or with text sparse."""
+        columns: list[Column | DateColumn] = [*self.columns, *self.dates]
+        inputs = np.empty((len(values), sum(len(column.part_names) for column in columns)))
+        for column, features in with_features(columns, inputs):
             column.encode(values[column.name], out=features)
-        return inputs
+        if not self.texts:
+            return inputs
+        from scipy.sparse import csr_array, hstack
+
+        parts = [csr_array(inputs), *(text.encode(values[text.name]) for text in self.texts)]
+        with np.errstate(over="ignore"):  # prediction reports an overflow
+            matrix = hstack(parts, "csr", np.float32).sorted_indices()
+        # SciPy's choice of index type must not change a data set's fingerprint.
+        indices, starts = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+        return SparseRows(csr_array((matrix.data, indices, starts), matrix.shape))
 
     def in_original_units(
         self, weight: np.ndarray, bias: np.ndarray
@@ -106,19 +113,18 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             raise LabError("The model's list of columns is damaged. Save it again.") from None
 
 
-def fit_columns(values: pd.DataFrame, roles: Mapping[str, str], features: int) -> dict[str, Any]:
+def fit_columns(values: pd.DataFrame, roles: Mapping[str, str], words: int) -> dict[str, Any]:
     """An encoder's `columns`, `dates` and `texts`, without those that are constant.
 
-    Texts share what the other columns leave of the number of `features`.
+    The texts share this number of `words`.
     """
     named = {role: [name for name in roles if roles[name] == role] for role in ("date", "text")}
     plain = (Column.fit(values[name]) for name in roles if roles[name] not in named)
     columns = tuple(filter(None, plain))
     dates = tuple(filter(None, (DateColumn.fit(values[name]) for name in named["date"])))
-    left = features - sum(len(c.means) for c in columns) - sum(len(c.part_names) for c in dates)
     texts: list[TextColumn] = []
     for i, name in enumerate(named["text"]):
-        if text := TextColumn.fit(values[name], max(MIN_WORDS, left // len(named["text"][i:]))):
+        if text := TextColumn.fit(values[name], words // len(named["text"][i:])):
             texts.append(text)
-            left -= len(text.words)
+            words -= len(text.words)
     return {"columns": columns, "dates": dates, "texts": tuple(texts)}

@@ -24,12 +24,12 @@ def frame_dataset(data: Any, y: Any, classes: tuple[str, ...] = ()) -> Dataset:
     schema = Schema(propose_inputs(table), "classify" if classes else "regress")
     values = read_values(table, schema, remarks)
     schema = replace(schema, fields=(*schema.fields, Field(target, "target")))
-    encoder = fit_encoder(table, schema, values, remarks)
+    encoder = fit_encoder(table, schema, values, len(classes), remarks)
     train = Split(encoder.encode(values), np.asarray(y, np.int64 if classes else float), values)
     return Dataset(
         "frame",
         train,
-        Split(train.inputs[:0], train.targets[:0], values.iloc[:0]),
+        Split(encoder.encode(values.iloc[:0]), train.targets[:0], values.iloc[:0]),
         classes,
         columns=encoder.feature_names,
         defaults=default_settings(train, classes, bool(encoder.texts)),
@@ -41,7 +41,7 @@ def frame_dataset(data: Any, y: Any, classes: tuple[str, ...] = ()) -> Dataset:
     )
 
 
-def encode_rows(encoder: TableEncoder, data: Any) -> np.ndarray:
+def encode_rows(encoder: TableEncoder, data: Any) -> Any:
     """A frame's columns are matched by name, and an array's by position."""
     table = memory_table(data, expected=expected_by(encoder))
     return encoder.encode(read_new_rows(table, encoder).values)

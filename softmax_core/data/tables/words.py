@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from itertools import pairwise
 
 import pandas as pd
 
@@ -17,17 +16,17 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # 
 _SIGNS = "?!$€£¥%\u2600-\u27bf\U0001f300-\U0001faff"  # each is a word, as is an emoji
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 _WORD = re.compile(rf"[{_UNSPACED}{_SIGNS}]|{_LETTER}+(?:'{_LETTER}+)*")
+_PAIR = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
 _CHARACTER = re.compile(f"[{_UNSPACED}]")
 
 
 def terms(text: str) -> list[str]:
-    """Each word and each pair of neighbours. In Chinese or Japanese, a character is a word.
+    """The words. Where spaces do not show them, each character and each pair of neighbours.
 
     Stored models depend on this never changing.
     """
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
-    pairs = (a + b if _CHARACTER.match(a) else f"{a} {b}" for a, b in pairwise(words))
-    return [*words, *pairs]
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    return _WORD.findall(text) + _PAIR.findall(text)
 
 
 def is_prose(cells: Cells) -> bool:

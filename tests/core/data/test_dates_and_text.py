@@ -121,16 +121,16 @@ def test_words_are_learned_stored_and_named(language, tmp_path):
 
 def test_features_are_tf_idf_of_the_training_rows():
     dataset = dataset_of(reviews())
-    peer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    peer = TfidfVectorizer(sublinear_tf=True)
     peer.fit(dataset.train.originals["review"])
     (column,) = dataset.encoder.texts
     assert list(column.words) == peer.get_feature_names_out().tolist()
     wanted = peer.transform(dataset.test.originals["review"]).toarray()
-    np.testing.assert_allclose(dataset.test.inputs * column.scale, wanted, atol=1e-6)
+    np.testing.assert_allclose(dataset.test.inputs[:] * column.scale, wanted, atol=1e-6)
 
 
 def test_words_keep_their_marks_and_apostrophes():
-    assert terms("Don’t, हिन्दी!")[:3] == ["don't", "हिन्दी", "!"]
+    assert terms("Don’t, हिन्दी! 不好") == ["don't", "हिन्दी", "!", "不", "好", "不好"]
 
 
 def test_names_are_left_out_unless_asked_for():
@@ -145,4 +145,5 @@ def test_a_kept_data_set_comes_back_the_same(tmp_path):
     dataset = dataset_of({"day": days, "x": np.sin(range(150)), **reviews()})
     UploadStore(tmp_path).save(dataset)
     assert UploadStore(tmp_path).load(dataset.name).fingerprint == dataset.fingerprint
-    assert dataset.nbytes >= 150 * len(dataset.columns) * 4
+    stored = sum(np.count_nonzero(split.inputs[:]) for split in dataset.splits)
+    assert dataset.nbytes > stored * 8 + sum(map(len, reviews()["review"]))
