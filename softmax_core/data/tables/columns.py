@@ -210,7 +210,7 @@ class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def encode(self, values: pd.Series) -> Any:
         """A sparse matrix, (N, words)."""
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_array  # type: ignore[import-untyped, unused-ignore]
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         if values.empty:

@@ -84,7 +84,7 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
             column.encode(values[column.name], out=features)
         if not self.texts:
             return inputs
-        from scipy.sparse import csr_array, hstack
+        from scipy.sparse import csr_array, hstack  # type: ignore[import-untyped, unused-ignore]
 
         parts = [csr_array(inputs), *(text.encode(values[text.name]) for text in self.texts)]
         with np.errstate(over="ignore"):  # prediction reports an overflow
