@@ -6,14 +6,14 @@ import streamlit as st
 
 from softmax_core.settings import Setting
 from softmax_ui.state.url_state import UrlState
-from softmax_ui.views.softmax import animals, boundaries, overflow, pytorch
+from softmax_ui.views.softmax import animals, boundaries, overflow, source_code
 
 STEPS = {
     1: ("Predict", animals.prediction),
     2: ("Learn", animals.learning),
     3: ("Overflow", overflow.show),
     4: ("Boundaries", boundaries.show),
-    5: ("In PyTorch", pytorch.show),
+    5: ("The code", source_code.show),
 }
 
 st.title("How softmax works", anchor=False)

@@ -20,26 +20,22 @@ class Comparison(NamedTuple):
 
 def compare(sweep: Sweep, first: Cell, second: Cell) -> Comparison:
     """A gap is clear if every seed of one beats every seed of the other, by enough samples."""
-    if _percent(first) == _percent(second):
+    if first.text() == second.text():
         both = f"with both {_name(first)} and {_name(second)}"
-        return Comparison(f"Mean accuracy was {_percent(first)} {both}: no difference.", None)
+        return Comparison(f"Mean accuracy was {first.text()} {both}: no difference.", None)
     text = (
-        f"Mean accuracy was {_percent(first)} with {_name(first)} and {_percent(second)} with "
+        f"Mean accuracy was {first.text()} with {_name(first)} and {second.text()} with "
         f"{_name(second)}"
     )
-    low, high = sorted((first, second), key=lambda cell: cell.accuracy)
+    low, high = sorted((first, second), key=lambda cell: cell.score)
     if high.scores().min() <= low.scores().max():
-        ranges = f"{first.accuracy_range} against {second.accuracy_range}"
+        ranges = f"{first.range_text} against {second.range_text}"
         return Comparison(f"{text}, but the seeds overlap ({ranges}), so it could be luck.", None)
-    gap = (high.accuracy - low.accuracy) * sweep.n_validation
+    gap = (high.score - low.score) * sweep.n_validation
     if round(gap, 1) < MIN_GAP:
         samples = f"only {gap:.2g} of the {count(sweep.n_validation, 'validation sample')}"
         return Comparison(f"{text}, but that gap is {samples}, so it could be luck.", None)
     return Comparison(f"{text}, and every seed agreed.", high)
-
-
-def _percent(cell: Cell) -> str:
-    return f"{cell.accuracy:.1%}"
 
 
 def _name(cell: Cell) -> str:
@@ -53,7 +49,7 @@ def _name(cell: Cell) -> str:
 
 
 def _best(cells: list[Cell]) -> Cell:
-    return max(cells, key=lambda cell: cell.accuracy)
+    return max(cells, key=lambda cell: cell.score)
 
 
 def _learning_rate(sweep: Sweep) -> str:
@@ -64,14 +60,14 @@ def _learning_rate(sweep: Sweep) -> str:
         text += " Steps that large overshoot the minimum."
     elif better is highest:
         text += " So even the highest rate was not too high for accuracy here."
-    losses = (cell.scores("validation_loss").mean() for cell in (lower, highest))
+    losses = (cell.column("validation_loss").mean() for cell in (lower, highest))
     return text + " Their validation losses were {:.3g} and {:.3g}.".format(*losses)
 
 
 def _batch_size(sweep: Sweep) -> str:
-    best, worst = _best(sweep.cells), min(sweep.cells, key=lambda cell: cell.accuracy)
-    if _percent(best) == _percent(worst):
-        return f"Every batch size scored {_percent(best)}: no difference."
+    best, worst = _best(sweep.cells), min(sweep.cells, key=lambda cell: cell.score)
+    if best.text() == worst.text():
+        return f"Every batch size scored {best.text()}: no difference."
     text, better = compare(sweep, best, worst)
     if not better:
         return text
@@ -82,7 +78,7 @@ def _batch_size(sweep: Sweep) -> str:
 
 
 def _seed(sweep: Sweep) -> str:
-    low, high = (round(100 * pick(cell.accuracy for cell in sweep.cells), 1) for pick in (min, max))
+    low, high = (round(100 * pick(cell.score for cell in sweep.cells), 1) for pick in (min, max))
     if low == high:
         return f"Every seed scored {high:.1f}%: no difference."
     return (
@@ -98,7 +94,7 @@ def _weight_decay(sweep: Sweep) -> str:
         text += " So decay helps here."
     else:
         text += " Every decay did worse." if better else " None of these decays clearly helps."
-    return text if strongest is best else f"{text} With {_name(strongest)}: {_percent(strongest)}."
+    return text if strongest is best else f"{text} With {_name(strongest)}: {strongest.text()}."
 
 
 def _amount_of_data(sweep: Sweep) -> str:
@@ -106,8 +102,8 @@ def _amount_of_data(sweep: Sweep) -> str:
     text, better = compare(sweep, fewest, most)
     if better is not most:
         return text + " So more data did not help here." * bool(better)
-    target = _best(sweep.cells).accuracy - CLOSE
-    enough = next(cell for cell in sweep.cells if cell.accuracy >= target)
+    target = _best(sweep.cells).score - CLOSE
+    enough = next(cell for cell in sweep.cells if cell.score >= target)
     return f"{text} The fewest that came within a point of the best: {_name(enough)}."
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
+from softmax_core.formatting import digits
 from softmax_core.progress import Work
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.training.plan import resolve, split_sizes
@@ -54,25 +55,41 @@ class Cell:
             return "diverged"
         return "unstable" if any(run.unstable for run in runs) else ""
 
-    def scores(self, column: str = "validation_accuracy") -> np.ndarray:
-        return np.array([run.scores[column] for _, run in sorted(self.results.copy().items())])
+    def column(self, name: str) -> np.ndarray:
+        return np.array([run.scores[name] for _, run in sorted(self.results.copy().items())])
+
+    def scores(self) -> np.ndarray:
+        """Each seed's validation accuracy or, for regression, its validation RMSE."""
+        if self.dataset.classes:
+            return self.column("validation_accuracy")
+        return np.sqrt(self.column("validation_loss"))
 
     @property
-    def accuracy(self) -> float:
+    def score(self) -> float:
         return float(self.scores().mean())
 
     @property
-    def accuracy_range(self) -> str:
-        low, high = f"{self.scores().min():.1%}", f"{self.scores().max():.1%}"
-        return f"all {high}" if low == high else f"{low[:-1]}–{high}"
+    def merit(self) -> float:
+        """The score, signed so that higher is better."""
+        return self.score if self.dataset.classes else -self.score
+
+    def text(self, score: float | None = None) -> str:
+        """The mean score, or another of its kind."""
+        score = self.score if score is None else score
+        return f"{score:.1%}" if self.dataset.classes else digits(score, 4)
+
+    @property
+    def range_text(self) -> str:
+        low, high = self.text(self.scores().min()), self.text(self.scores().max())
+        return f"all {high}" if low == high else f"{low.removesuffix('%')}–{high}"
 
 
 class Sweep:
     def __init__(
         self, dataset: Dataset, base: TrainConfig, axes: Mapping[str, Sequence], seeds: int = 1
     ) -> None:
-        if not dataset.classes or len(dataset.train) < 2:
-            raise LabError("A sweep needs classes, and at least two training samples.")
+        if len(dataset.train) < 2:
+            raise LabError("A sweep needs at least two training samples.")
         base = replace(base, earlier="")  # each run keeps one learning rate
         # Varying the learning rate asks for SGD, just as giving one does.
         first = replace(base, **{name: values[0] for name, values in axes.items() if len(values)})
@@ -123,7 +140,8 @@ class Sweep:
         if config.batch_size == cell.results[0].n_train:  # a full batch stays a full batch
             config = replace(config, batch_size=len(self.dataset.train))
         settings = asdict(resolve(config, self.dataset))
-        return {name: settings[name] for name in settings if name not in ("engine", "device")}
+        left_out = ("engine", "device", "earlier", *config.ignored)
+        return {name: value for name, value in settings.items() if name not in left_out}
 
     @property
     def finished_runs(self) -> int:
@@ -134,16 +152,20 @@ class Sweep:
         return self.finished_runs == self.total
 
     @property
+    def stable_cells(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.done and not cell.trouble]
+
+    @property
     def best_cells(self) -> list[Cell]:
-        """The stable cells that share the best mean validation accuracy."""
-        stable = [cell for cell in self.cells if cell.done and not cell.trouble]
-        best = max((cell.accuracy for cell in stable), default=0)
-        return [cell for cell in stable if math.isclose(cell.accuracy, best)]
+        """The stable cells that share the best mean score."""
+        stable = self.stable_cells
+        best = max((cell.merit for cell in stable), default=0)
+        return [cell for cell in stable if math.isclose(cell.merit, best)]
 
     @property
     def winner(self) -> Cell | None:
         """The lower validation loss breaks a tie."""
-        return min(self.best_cells, key=lambda c: c.scores("validation_loss").mean(), default=None)
+        return min(self.best_cells, key=lambda c: c.column("validation_loss").mean(), default=None)
 
     def work(self) -> Work[None]:
         """Train the runs that are still queued. Several threads may each call this."""

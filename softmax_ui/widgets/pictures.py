@@ -6,7 +6,7 @@ import io
 import numpy as np
 from PIL import Image, ImageColor
 
-from softmax_ui.charts.colours import BLUE, ORANGE
+from softmax_ui.charts.colours import BLUE, ORANGE, PALETTE
 
 SHADES = 24  # of each colour
 _PALETTE = [
@@ -36,6 +36,13 @@ def colour(picture: Image.Image) -> str:
 
 def grey(pixels: np.ndarray) -> str:
     return _uri(Image.fromarray(pixels.reshape(pixels.shape[-2:])))
+
+
+def by_class(classes: np.ndarray) -> str:
+    """Each pixel in the colour of its class."""
+    image = Image.fromarray(classes.astype(np.uint8))
+    image.putpalette([channel for colour in PALETTE for channel in ImageColor.getrgb(colour)])
+    return _uri(image)
 
 
 def signed(maps: np.ndarray) -> list[str]:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from softmax_core import train
+from softmax_core import TrainConfig, train
 from tests.browser.driver import button, choose
 from tests.browser.steps import SAMPLE, run_row, status
 
@@ -107,7 +107,7 @@ def test_on_a_phone_the_score_is_in_view_beside_the_sliders(phone):
 
 @pytest.mark.parametrize("width", [360, 800, 1024, 1280])
 def test_the_matrix_the_recipes_and_a_long_names_buttons_fit(app, visit, store, sample, width):
-    store.save(train(sample), "W" * 80)
+    store.save(train(sample, TrainConfig(seed=width, epochs=1)), "W" * 80)
     page = visit(f"{app.url}/gallery?{SAMPLE}", width)
     matrix = page.locator(".sl-matrix")
     assert matrix.evaluate("matrix => matrix.scrollWidth <= matrix.clientWidth")
@@ -119,5 +119,5 @@ def test_the_matrix_the_recipes_and_a_long_names_buttons_fit(app, visit, store, 
     assert button(page, "Textbook").locator("p").evaluate("p => p.scrollWidth <= p.clientWidth")
 
     page.goto(f"{app.url}/compare")
-    box = run_row(page, "WWW").get_by_role("button", name="Delete").bounding_box()
+    box = run_row(page, "WWW").first.get_by_role("button", name="Delete").bounding_box()
     assert box["x"] + box["width"] < width

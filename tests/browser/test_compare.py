@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from softmax_core import TrainConfig, train
-from tests.browser.driver import button
+from tests.browser.driver import button, open_page
 from tests.browser.steps import ENDLESS, SAMPLE, run_row, status
 from tests.browser.truth import predicted
 
@@ -30,7 +30,7 @@ def test_two_runs_are_compared_and_their_disagreements_shown(app, visit, store, 
 
 
 def test_a_sweep_fills_in_and_its_winner_goes_to_train(app, visit):
-    page = visit(f"{app.url}/compare?view=sweep&{SAMPLE}&epochs=2")
+    page = visit(f"{app.url}/compare?view=sweep&{SAMPLE}&next_epochs=2")
     button(page, "Run sweep").click()
     winner = page.get_by_text(re.compile("^Winner:"))
     expect(winner).to_be_visible()
@@ -60,3 +60,22 @@ def test_an_experiment_ends_in_a_finding_from_its_own_results(app, visit):
     shuffled, in_order = re.findall(r"([\d.]+)%", finding)[:2]
     assert float(shuffled) > float(in_order) + 10
     expect(page.locator(".sl-matrix button").first).to_contain_text(f"{shuffled}%")
+
+
+def test_a_regression_sweep_sends_its_winner_to_the_regression_page(app, visit):
+    page = visit(f"{app.url}/regression?noise=0.5")
+    expect(status(page)).to_be_visible()
+    open_page(page, "Compare")
+    button(page, "Sweep").click()
+    button(page, "A number").click()
+    expect(page.get_by_text("from the Linear regression page")).to_be_visible()
+    button(page, "Run sweep").click()
+    winner = page.locator("p", has_text="Winner:")
+    expect(winner).to_contain_text("with an RMSE of 0.")
+    cells = page.locator(".sl-matrix button")
+    expect(cells).to_have_count(16)
+    errors = [float(text.strip("★")) for text in cells.all_inner_texts() if "⚠" not in text]
+    expect(cells.filter(has_text="★")).to_have_text(f"★{min(errors)}")
+    lr = re.search(r"rate (\S+),", winner.inner_text())[1]
+    button(page, "Send to Linear regression").click()
+    expect(page).to_have_url(re.compile(f"regression.*noise=0.5.*lr={lr}"))

@@ -3,6 +3,8 @@ import re
 from playwright.sync_api import expect
 
 from softmax_core import load_dataset, train
+from softmax_core.analysis.polynomials import CurveFit
+from softmax_core.data.builtin.points import points
 from tests.browser.driver import button, choose
 
 
@@ -70,13 +72,36 @@ def test_the_animal_steps_answer_to_their_controls(app, visit):
 def test_decision_regions_move_and_the_real_source_is_shown(app, visit):
     page = visit(app.url + "/softmax?step=4")
     button(page, "Step").click()
-    regions = f"JSON.stringify({figure_data('Decision')}?.filter(trace => trace.fill))"
+    regions = f"{figure_data('Decision').removesuffix('data')}layout?.images?.[0].source"
     expect(page.locator(".sl-status")).to_contain_text("step 1 ")
-    page.wait_for_function(f"{figure_data('Decision')}?.length === 6")
+    page.wait_for_function(regions)
     first = page.evaluate(regions)
     button(page, "Resume").click()
     page.wait_for_function(f"first => {regions} !== first", arg=first)
     choose(page, "Points", "Ring")
     expect(page.get_by_text("No straight line")).to_be_visible()
-    button(page, "Next: In PyTorch").click()
-    expect(page.get_by_test_id("stCode").last).to_contain_text("optimizer.zero_grad()")
+    page.get_by_text("Add x₁², x₂² and x₁x₂").click()
+    expect(page.get_by_text("can be a circle")).to_be_visible()
+    button(page, "Train").click()
+    accuracy = train(points("ring", squares=True)).test["accuracy"]
+    expect(page.locator(".sl-status")).to_contain_text(re.compile(f"Finished.*{accuracy:.1%}"))
+
+    button(page, "Next: The code").click()
+    for line in ("errors.T @ x / len(x)", "optimizer.zero_grad()"):
+        expect(page.get_by_test_id("stCode").filter(has_text=line)).to_be_visible()
+    expect(page.get_by_role("row", name="w gradient")).to_contain_text("(10, 784)")
+
+
+def test_a_noisy_curve_is_overfitted_and_cured_and_a_reload_keeps_it(app, visit):
+    page = visit(app.url + "/regression")
+    button(page, "Noisy curve").click()
+    verdict = page.locator(".st-key-verdict")
+    expect(verdict).to_contain_text("Underfitting")
+    page.get_by_role("slider", name="Degree").press("End")
+    expect(verdict).to_contain_text("Overfitting")
+    page.get_by_role("slider", name="Samples").press("End")
+    expect(verdict).to_contain_text("A good fit")
+    expect(page).to_have_url(re.compile("curve_samples=500"))
+    page.reload()
+    expect(verdict).to_contain_text(f"{CurveFit(15, 0, 500, 0.3).losses[1]:.3g}")
+    expect(page.get_by_role("figure", name="Loss by degree")).to_be_visible()

@@ -10,9 +10,14 @@ SHAPES = ("clusters", "overlapping", "ring", "crossed")
 EDGE = 3.0  # the points lie within this distance of each axis
 
 
+def with_squares(x: np.ndarray) -> np.ndarray:
+    """(n, 2) -> (n, 5): x1, x2, x1², x2² and x1·x2."""
+    return np.column_stack([x, x**2, x[:, 0] * x[:, 1]])
+
+
 @cache
-def points(shape: str) -> Dataset:
-    """No straight line can separate the classes of "ring" or "crossed"."""
+def points(shape: str, squares: bool = False) -> Dataset:
+    """Only `squares` lets a linear model separate the classes of "ring" or "crossed"."""
     random = np.random.RandomState(0)
 
     def draw(n: int) -> Split:
@@ -30,9 +35,12 @@ def points(shape: str) -> Dataset:
         centres = (radius * np.array([np.cos(angle), np.sin(angle)])).T
         if labels.max() == 2:
             centres += (0.8, 0.9)  # off centre, so that the boundaries have somewhere to travel
-        return Split(np.clip(centres + random.normal(0, std, (n, 2)), -EDGE, EDGE), labels)
+        x = np.clip(centres + random.normal(0, std, (n, 2)), -EDGE, EDGE)
+        return Split(with_squares(x) if squares else x, labels)
 
     train, test = draw(180), draw(600)
     classes = tuple("ABC"[: train.targets.max() + 1])
     defaults = {"lr": 0.1, "epochs": 10, "batch_size": 8}
-    return Dataset(f"points-{shape}", train, test, classes, columns=("x1", "x2"), defaults=defaults)
+    columns = ("x₁", "x₂", "x₁²", "x₂²", "x₁x₂")[: train.inputs.shape[1]]
+    name = f"points-{shape}" + "-squared" * squares
+    return Dataset(name, train, test, classes, columns=columns, defaults=defaults)

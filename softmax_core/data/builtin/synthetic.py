@@ -35,10 +35,13 @@ class Truth(Checked):
     )
 
     @property
+    def edits(self) -> dict[str, float]:
+        return {k: v for k, v in asdict(self).items() if v != TRUTH_SETTINGS[k].default}
+
+    @property
     def name(self) -> str:
         """The data set's name carries whatever was edited, so the name alone can rebuild it."""
-        edited = {k: v for k, v in asdict(self).items() if v != TRUTH_SETTINGS[k].default}
-        return f"{SYNTHETIC}?{urlencode(edited)}" if edited else SYNTHETIC
+        return f"{SYNTHETIC}?{urlencode(self.edits)}" if self.edits else SYNTHETIC
 
     @classmethod
     def from_name(cls, name: str) -> "Truth":

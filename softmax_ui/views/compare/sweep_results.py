@@ -6,6 +6,7 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
+from softmax_core.data.builtin.synthetic import SYNTHETIC, Truth, is_synthetic
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
 from softmax_core.training.describe import describe
@@ -66,7 +67,7 @@ def show(
 def _heat_map(sweep: Sweep) -> Markup:
     (across, columns), *rest = sweep.axes.items()
     down, rows = rest[0] if rest else (None, [""])
-    stable = [cell.accuracy for cell in sweep.cells if cell.done and not cell.trouble]
+    stable = [cell.merit for cell in sweep.stable_cells]
     winner = sweep.winner
 
     def square(index: int) -> Markup:
@@ -76,8 +77,8 @@ def _heat_map(sweep: Sweep) -> Markup:
         if cell.trouble:
             text, strength = tag("span", "⚠", tag("br"), tag("small", cell.trouble)), -0.5
         else:  # by rank, or one poor cell would leave the good ones all alike
-            text = tag("span", "★" * (cell is winner), f"{cell.accuracy:.1%}")
-            strength = (sum(each <= cell.accuracy for each in stable) / len(stable)) ** 2
+            text = tag("span", "★" * (cell is winner), cell.text())
+            strength = (sum(each <= cell.merit for each in stable) / len(stable)) ** 2
         return tag("button", text, value=index, style=markup.tint(strength), title=_label(cell))
 
     cells = [[square(x * len(rows) + y) for x in range(len(columns))] for y in range(len(rows))]
@@ -85,19 +86,21 @@ def _heat_map(sweep: Sweep) -> Markup:
     corner = tag("span", f"{SETTINGS[across].label} →", tag("br"), side)
     labels = [list(map(setting_text, each)) for each in (rows, columns)]
     grid = markup.matrix(corner, labels[0], labels[1], cells, wide=True)
-    what = "Validation accuracy" + f", the mean of {sweep.seeds} seeds" * (sweep.seeds > 1)
+    what = _metric(sweep) + f", the mean of {sweep.seeds} seeds" * (sweep.seeds > 1)
     return markup.note(f"{what}. The star is the best, and a click picks another.") + grid
 
 
 def _bands(sweep: Sweep) -> Figure:
     """The mean over the seeds, in a band from the lowest to the highest."""
     (across, columns), *rest = sweep.axes.items()
-    mean = "Mean" if sweep.seeds > 1 else "Accuracy"
+    mean = "Mean" if sweep.seeds > 1 else _metric(sweep)
     traces: list[dict] = []
     step = len(rest[0][1]) if rest else 1
     for y in range(step):
         cells, colour = sweep.cells[y::step], PALETTE[y % len(PALETTE)]
-        x = np.array([i for i, cell in enumerate(cells) if cell.done])
+        # An error has no upper bound, so an unstable run's would flatten the rest.
+        drawn = [c.done and bool(sweep.dataset.classes or not c.trouble) for c in cells]
+        x = np.flatnonzero(drawn)
         if not len(x):
             continue
         scores = np.array([cells[i].scores() for i in x])  # (cells, seeds)
@@ -113,8 +116,15 @@ def _bands(sweep: Sweep) -> Figure:
     ticks = {"tickvals": list(range(len(columns))), "ticktext": list(map(setting_text, columns))}
     x_axis = axis(SETTINGS[across].label, range=[-0.3, len(columns) - 0.7], **ticks)
     heights = [y for trace in traces for y in trace["y"]] or [0, 1]
-    y_axis = accuracy_axis("Validation accuracy", min(heights), max(heights))
-    return figure("Validation accuracy by setting", traces, x_axis, y_axis)
+    if sweep.dataset.classes:
+        y_axis = accuracy_axis(_metric(sweep), min(heights), max(heights))
+    else:
+        y_axis = axis(_metric(sweep), hoverformat=".4g", rangemode="nonnegative")
+    return figure(f"{_metric(sweep)} by setting", traces, x_axis, y_axis)
+
+
+def _metric(sweep: Sweep) -> str:
+    return "Validation accuracy" if sweep.dataset.classes else "Validation RMSE"
 
 
 def _label(cell: Cell) -> str:
@@ -127,19 +137,23 @@ def summary(sweep: Sweep, cell: Cell) -> str:
     """The test score is shown only for the winner, so that it cannot sway the choice."""
     run, won = cell.runs[0], cell is sweep.winner
     role = "Picked" if not won else "Winner" if sweep.complete else "Best so far"
-    text = f"**{role}: {_label(cell)}**, with {cell.accuracy:.1%} on the validation split"
-    text += (
-        f" (the mean of {sweep.seeds} seeds, {cell.accuracy_range})." if sweep.seeds > 1 else "."
-    )
+    unit = "" if run.classes else "an RMSE of "
+    text = f"**{role}: {_label(cell)}**, with {unit}{cell.text()} on the validation split"
+    text += f" (the mean of {sweep.seeds} seeds, {cell.range_text})." if sweep.seeds > 1 else "."
     if won and (ties := len(sweep.best_cells) - 1):
-        text += f" It ties with {count(ties, 'other')}, and has the lowest validation loss."
+        text += f" It ties with {count(ties, 'other')}"
+        text += ", and has the lowest validation loss." if run.classes else "."
     if cell.trouble:
         text += f" {'It' if sweep.seeds == 1 else 'At least one seed'} ended {cell.trouble}."
     if sweep.seeds > 1:
-        accuracy = run.scores["validation_accuracy"]
-        text += f" The run to keep is that of seed {run.config.seed}, with {accuracy:.1%}."
+        first = cell.text(cell.scores()[0])
+        text += f" The run to keep is that of seed {run.config.seed}, with {first}."
     if won and run.test:
-        score = with_interval(run.test["accuracy"], run.n_test)
+        score = (
+            with_interval(run.test["accuracy"], run.n_test)
+            if run.classes
+            else cell.text(run.test["rmse"])
+        )
         text += f" On the test set, which had no say, that run scores {score}."
     return text
 
@@ -150,8 +164,12 @@ def _about(workspace: Workspace, sweep: Sweep, cell: Cell) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         share = settings["train_fraction"]
         help = f"Use these settings, on {'all' if share == 1 else f'{100 * share:g}%'} of the data."
-        if st.button("Send to Train", type="primary", help=help):
-            session.use_data(sweep.dataset.name, True, **settings)
-            st.switch_page("pages/train.py")
+        title, page = ("Train", "train") if run.classes else ("Linear regression", "regression")
+        if st.button(f"Send to {title}", type="primary", help=help):
+            name = sweep.dataset.name
+            if is_synthetic(name):  # its name holds what was edited
+                name, settings = SYNTHETIC, settings | Truth.from_name(name).edits
+            session.use_data(name, bool(run.classes), **settings)
+            st.switch_page(f"pages/{page}.py")
         save_export.keep_button(workspace, run)
     save_export.save_trouble(workspace, run.id)

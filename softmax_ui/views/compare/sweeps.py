@@ -2,13 +2,16 @@
 
 import streamlit as st
 
+from softmax_core.data.builtin.synthetic import SYNTHETIC
+from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.messages import count
-from softmax_core.settings import SETTINGS
+from softmax_core.settings import SETTINGS, Setting, TrainConfig
 from softmax_core.training.describe import describe
 from softmax_core.training.experiments import EXPERIMENTS
-from softmax_core.training.sweep import VALIDATION_FRACTION, Sweep
+from softmax_core.training.sweep import Sweep
 from softmax_ui.state import session
+from softmax_ui.state.url_state import UrlState
 from softmax_ui.text import plain, setting_text
 from softmax_ui.views.compare import sweep_results
 from softmax_ui.widgets import controls
@@ -18,14 +21,29 @@ SUGGESTED = {
     "batch_size": [32, 128, 512, 2048],
     "weight_decay": [0.0, 0.0001, 0.001, 0.01],
 }
+SWEEP_SETTINGS = {
+    "task": Setting("Predict", "class", "The kind of data set.", choices=("class", "number")),
+    "table": Setting("Data set", "", "The samples to learn from."),
+}
 KEEP: dict = {"persist_state": "session"}
 
 
 def by_hand() -> None:
-    context = session.open_page()
+    workspace = session.workspace()
+    choices = UrlState("sweep", SWEEP_SETTINGS)
+    if session.own_regression():
+        choices.chosen.setdefault("task", "number")
+    classify = choices["task"] == "class"
+    with st.container():
+        context = session.open_page() if classify else None
+        choices.publish()
     left, right = st.columns([1, 3], gap="large")
     with left, st.container(key="controls"):
-        controls.data_picker(context)
+        tasks = {"class": "A class", "number": "A number"}
+        choices.tabs("task", tasks, label_visibility="visible", width="stretch")
+        if context:
+            controls.data_picker(context)
+        dataset, base = (context.dataset, context.config) if context else _regression(choices)
         names = st.multiselect(
             "Settings to vary",
             list(SUGGESTED),
@@ -52,22 +70,38 @@ def by_hand() -> None:
             axes[name] = sorted(values)
         help = "Repeat each combination with this many seeds, to see how much is luck."
         seeds = st.slider("Seeds", 1, 5, 1, help=help, key="seeds", **KEEP)
-        if st.button("Run sweep", type="primary", icon=":material/play_arrow:"):
-            try:
-                grid = Sweep(context.dataset, context.config, axes, seeds)
-                context.workspace.sweep("by hand", grid)
-            except LabError as error:
-                st.error(plain(str(error)))
-        held_back = context.config.validation_fraction or VALIDATION_FRACTION
-        st.caption(
-            f"The rest comes from the Train page: {describe(context.config, without=names)}. "
-            f"{held_back:.0%} of the training set is held back to judge the runs."
-        )
+        try:
+            planned = Sweep(dataset, base, axes, seeds)
+        except LabError as error:
+            st.warning(plain(str(error)))
+        else:
+            if st.button("Run sweep", type="primary", icon=":material/play_arrow:"):
+                workspace.sweep(f"by hand: {choices['task']}", planned)
+            rest = describe(planned.base, without=[*names, "validation_fraction"])
+            st.caption(
+                f"The rest comes from the {'Train' if classify else 'Linear regression'} page"
+                f"{f': {rest}' * bool(rest)}. {planned.shared.validation_fraction:.0%} of the "
+                "training set is held back to judge the runs."
+            )
     with right:
-        if sweep := context.workspace.sweeps.get("by hand"):
-            sweep_results.show(context.workspace, sweep)
+        if live := workspace.sweeps.get(f"by hand: {choices['task']}"):
+            sweep_results.show(workspace, live)
         else:
             st.info("Press Run sweep to try every combination and map the results.")
+
+
+def _regression(choices: UrlState) -> tuple[Dataset, TrainConfig]:
+    """A picker for data with a number to predict, which starts at the regression page's."""
+    titles, page = session.data_titles(classify=False), st.session_state.get("regression context")
+    in_hand = page.choices["data"] if page else ""
+    name = next(each for each in (choices["table"], in_hand, SYNTHETIC) if each in titles)
+    choices.widget(st.selectbox, "table", name, options=titles, format_func=titles.get)
+    if page and name == in_hand:
+        # With nothing set, the sweep is exact for weight decay and takes SGD for the rest.
+        return page.dataset, TrainConfig() if page.config.is_exact else page.config
+    dataset = session.find_dataset(name)
+    assert dataset
+    return dataset, TrainConfig()
 
 
 def ready_made() -> None:

@@ -3,6 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
+from sklearn.metrics import root_mean_squared_error
 
 from softmax_core import LabError, Split, TrainConfig, load_dataset, train
 from softmax_core.progress import finish
@@ -33,7 +35,7 @@ def test_each_cell_holds_the_runs_that_its_settings_give(completed):
         configs = [replace(BASE, **cell.values, validation_fraction=0.2, seed=s) for s in (0, 1)]
         alone = [train(DATA, config) for config in configs]
         assert same_run(cell.runs[0], alone[0]) and same_run(cell.runs[1], alone[1])
-        assert cell.accuracy == np.mean([run.scores["validation_accuracy"] for run in alone])
+        assert cell.score == np.mean([run.scores["validation_accuracy"] for run in alone])
 
 
 def test_validation_samples_are_never_trained_on_and_are_the_same_for_every_run():
@@ -47,7 +49,7 @@ def test_validation_samples_are_never_trained_on_and_are_the_same_for_every_run(
 def test_the_winner_does_not_depend_on_the_test_set(completed):
     rigged = replace(DATA, test=Split(DATA.test.inputs, (DATA.test.targets + 1) % 3))
     sweeps = [completed(Sweep(data, BASE, {"lr": [1e-9, 0.3]})) for data in (DATA, rigged)]
-    untrained, trained = (cell.scores("test_accuracy") for cell in sweeps[1].cells)
+    untrained, trained = (cell.column("test_accuracy") for cell in sweeps[1].cells)
     assert untrained > trained
     assert [sweep.winner.values for sweep in sweeps] == [{"lr": 0.3}] * 2
 
@@ -55,7 +57,7 @@ def test_the_winner_does_not_depend_on_the_test_set(completed):
 def test_troubled_cells_are_marked_and_cannot_win(completed):
     sweep = completed(Sweep(DATA, BASE, {"lr": [1e-9, 1e6], "weight_decay": [0, 100]}))
     assert [cell.trouble for cell in sweep.cells] == ["", "", "unstable", "diverged"]
-    assert sweep.cells[2].accuracy > sweep.winner.accuracy and sweep.winner.values["lr"] == 1e-9
+    assert sweep.cells[2].score > sweep.winner.score and sweep.winner.values["lr"] == 1e-9
 
 
 def test_with_no_sound_cell_there_is_no_winner(completed):
@@ -74,7 +76,7 @@ def test_cancelling_keeps_the_cells_that_were_done():
 @pytest.mark.parametrize(
     ("data", "base", "axes", "cause"),
     [
-        (random_data(classes=0), BASE, {"lr": [0.1]}, "needs classes"),
+        (random_data(n=1), BASE, {"lr": [0.1]}, "two training samples"),
         (DATA, TrainConfig(optimizer="exact"), {"lr": [0.1]}, "no learning rate to sweep"),
         (DATA, BASE, {"lr": []}, "has 0"),
         (DATA, BASE, {"seed": range(121)}, "has 121"),
@@ -113,6 +115,18 @@ def test_a_winner_can_be_kept_and_opened_again(completed, fruit_csv, tmp_path):
     assert opened.curve == train(data, winner.configs[0]).curve
 
 
+def test_a_regression_sweep_is_won_by_the_lowest_validation_error(completed):
+    data, decays = random_data(n=50, features=35, classes=0), [0.0, 0.03, 10.0]
+    sweep = completed(Sweep(data, TrainConfig(optimizer="exact"), {"weight_decay": decays}))
+    rows, held = choose_rows(sweep.shared, data.train.targets)
+    x, y = data.train.inputs, data.train.targets
+    fits = (Ridge(len(rows) * decay / 2).fit(x[rows], y[rows]) for decay in decays)
+    errors = [root_mean_squared_error(y[held], fit.predict(x[held])) for fit in fits]
+    assert [cell.score for cell in sweep.cells] == pytest.approx(errors)
+    assert sweep.winner is sweep.cells[np.argmin(errors)]
+    assert "epochs" not in sweep.settings_on_all_data(sweep.winner)
+
+
 def test_a_cell_goes_to_train_with_nothing_held_back(completed):
     base = replace(BASE, train_fraction=0.5, validation_fraction=0.1)
     sweep = completed(Sweep(DATA, base, {"batch_size": [10, 4096]}))
@@ -129,7 +143,9 @@ CLAIMS = {
     "The fewest that came": lambda cells: (cells[-1:], cells[0]),
     "more data did not help": lambda cells: (cells[:1], cells[-1]),
     "ends on the same class": lambda cells: (cells[:1], cells[-1]),
-    "did no harm": lambda cells: (cells[-1:], cells[0]),
+    "sure and wrong": lambda cells: (cells[1:2], cells[-1]),
+    "largest did no harm": lambda cells: (cells[-1:], cells[1]),
+    "sorting did no harm": lambda cells: (cells[-1:], cells[0]),
 }
 
 

@@ -1,5 +1,7 @@
 """What the lesson and the Inspect page say is true of the numbers beside it."""
 
+import itertools
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +9,15 @@ import pytest
 from scipy import special
 
 from softmax_core import TrainConfig, train
+from softmax_core.analysis.polynomials import CurveFit
 from softmax_core.analysis.worked_example import Example, float32_softmax
+from softmax_core.data.builtin.points import points
 from softmax_ui.views.inspect_model.scores import advice
+from softmax_ui.views.regression import curve
 from softmax_ui.views.softmax.animals import START, verdict
+from softmax_ui.views.softmax.boundaries import REACH, SIDE, regions
 from softmax_ui.views.softmax.overflow import fault
+from softmax_ui.views.softmax.source_code import one_batch
 from softmax_ui.widgets import markup
 from tests.support import few_images
 
@@ -58,3 +65,38 @@ def test_the_ladder_advises_best_only_to_a_run_on_pixels(sample):
 def test_the_classes_that_are_cut_from_the_bars_are_summed():
     bars = markup.odds(np.array([0.4, 0.3, 0.15, 0.1, 0.05]), "abcde", true=4, most=2).striptags()
     assert bars == "a40.0%b30.0%e (true)5.0%2 others25.0%"
+
+
+@pytest.mark.parametrize(
+    ("shape", "squares"), [("clusters", False), ("ring", True), ("crossed", True)]
+)
+def test_each_point_lies_in_the_region_of_its_predicted_class(shape, squares):
+    data = points(shape, squares)
+    run, (x1, x2) = train(data), data.test.inputs[:, :2].T
+    row, column = ((v + REACH) / (2 * REACH) * SIDE for v in (-x2, x1))
+    predicted = (data.test.inputs @ run.weight.T + run.bias).argmax(axis=1)
+    assert np.mean(regions(run)[row.astype(int), column.astype(int)] == predicted) > 0.995
+
+
+def test_both_versions_of_the_code_take_the_same_real_step(sample):
+    by_hand, by_torch = one_batch(sample)
+    assert by_hand["x"].shape == (256, 784) and by_hand["w gradient"].shape == (10, 784)
+    assert by_hand["loss"] == pytest.approx(np.log(10), abs=0.1)
+    assert np.abs(by_torch["new w"] - by_torch["w"]).max() > 1e-3
+    for name, value in by_hand.items():
+        np.testing.assert_allclose(value, by_torch[name], atol=1e-5)
+
+
+@pytest.mark.parametrize("noise", [0, 0.3, 1])
+def test_what_is_said_of_a_curve_is_true_of_its_losses(noise):
+    for degree, decay, samples in itertools.product((1, 3, 7, 15), (0, 0.001, 1), (2, 10, 20, 500)):
+        fit = CurveFit(degree, decay, samples, noise)
+        headline, text = curve.verdict(fit)
+        train_loss, test_loss = fit.losses
+        if "Overfitting" in headline:
+            assert test_loss > train_loss, fit
+        if "Underfitting" in headline:
+            assert CurveFit(degree, decay, 500, 0).losses[1] > 0.003, fit
+        for promised, value in re.findall(r"([\d.e+-]+) with a weight decay of ([\d.e-]*\d)", text):
+            cured = CurveFit(degree, float(value), samples, noise).losses[1]
+            assert float(promised) == pytest.approx(cured, rel=0.01) and cured < test_loss

@@ -10,7 +10,7 @@ from softmax_core.data.builtin.synthetic import Truth, synthetic_regression
 from softmax_core.formatting import digits
 from softmax_core.progress import finish
 from softmax_core.settings import REGRESSION_PRESETS
-from softmax_ui.views.regression import Reference, explanation, footnote
+from softmax_ui.views.regression.figures import Reference, explanation, footnote
 from softmax_ui.widgets import coefficients
 from tests.support import random_data
 

@@ -1,4 +1,4 @@
-"""What the regression page shows: its charts, its table and its limit on the learning rate."""
+"""What the linear fit shows: its charts, its table and its explanations."""
 
 import itertools
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import streamlit as st
 from markupsafe import Markup
 
 from softmax_core.analysis.ranking import largest
@@ -22,7 +21,6 @@ from softmax_ui.charts.curves import epoch_span, learning_curves, zoom_key
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line, thinned
 from softmax_ui.server.tab import Parts
 from softmax_ui.state.session import PageContext
-from softmax_ui.state.url_state import widget_binding
 from softmax_ui.text import chart_text, number
 from softmax_ui.widgets import coefficients, progress
 from softmax_ui.widgets.live_panel import Moment
@@ -93,29 +91,6 @@ def draw(refs: list[Reference], epochs: int, i: int, j: int, moment: Moment) -> 
         "maps": [fit_chart(ref, moment.then, i), contour_chart(ref, moment.then, i, j)],
         "comparison": table,
     }
-
-
-def method(context: PageContext) -> None:
-    """The exact fit, or SGD to watch. Other optimizers are under Advanced."""
-    names = {"exact": "Exact fit", "sgd": "SGD"}
-    lit = context.config.optimizer if context.config.optimizer in names else None
-
-    def choose(name: str | None) -> None:
-        context.choices.set(optimizer=name or lit)
-
-    help = "Solve for the best line in one step, or watch gradient descent look for it."
-    binding = widget_binding("regression-method", lit, tuple(names), choose)
-    options: dict = {"format_func": names.get, "width": "stretch", "required": True, **binding}
-    st.segmented_control("Method", names, default=lit, help=help, **options)
-
-
-def rate_limit(context: PageContext, ref: Reference) -> None:
-    limit = ref.surface.critical_lr(context.config)
-    if limit is None:
-        st.caption("A limit on the learning rate is known only for constant-rate SGD.")
-    else:
-        over = ":material/warning: " if context.config.lr > limit else ""
-        st.caption(f"{over}Above **{limit:.3g}**, full-batch descent must diverge.")
 
 
 def explanation(run: Run, ref: Reference) -> str:
