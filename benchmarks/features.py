@@ -22,7 +22,7 @@ from PIL import Image
 
 from benchmarks.timing import best_times, machine, ms, row, seconds, table
 from softmax_core import TrainConfig, load_dataset, load_model, predict, save_model, train
-from softmax_core.analysis.predictions import classify, outputs_on_test
+from softmax_core.analysis.predictions import classify_folds, outputs_on_test
 from softmax_core.analysis.stress import stress_test
 from softmax_core.data.dataset import Dataset
 from softmax_core.export.spreadsheets import predictions_csv
@@ -123,7 +123,10 @@ def from_python(data: Dataset) -> None:
         "Predict a JPEG of 50 megapixels": partial(predict, run, "large.jpg"),
         "Predict 100,000 rows": partial(predict, load_model("table.safetensors"), "large.csv"),
         "Find suspects in 60,000 images": lambda: finish(
-            classify(*finish(out_of_fold(data, "pixels")), 10)
+            classify_folds(
+                data.train.targets,
+                finish(out_of_fold(data, TrainConfig(features="pixels", schedule="cosine"))),
+            )
         ),
         "Stress test: rotate": lambda: finish(stress_test(run, data, "rotate")),
         "Stress test: noise": lambda: finish(stress_test(run, data, "noise")),

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from softmax_ui.state.url_state import section
-from softmax_ui.views.inspect_model import probes, scores, weights
+from softmax_ui.views.inspect_model import probes, report, scores, weights
 from softmax_ui.widgets.model_picker import require_evaluated_run, require_test_set
 
 SECTIONS = {
     "weights": weights.show,
-    "classes": scores.by_class,
+    "report": report.show,
     "confidence": scores.by_confidence,
     "suspects": probes.suspect_labels,
     "stress-test": probes.stress,
@@ -16,8 +16,10 @@ SECTIONS = {
 }
 
 evaluated = require_evaluated_run("Inspect the model")
-name = section("inspect", SECTIONS)
-if name not in ("weights", "suspects"):
+# Weights come first where they are pictures.
+first = "weights" if evaluated.dataset.is_images else "report"
+name = section("inspect", dict.fromkeys([first, *SECTIONS]))
+if name not in ("weights", "report", "suspects"):
     require_test_set(evaluated)
 with st.container(key=f"section-{name}"):
     SECTIONS[name](evaluated)

@@ -15,6 +15,7 @@ _MODULES = {
     "load_dataset": "loading",
     "load_model": "storage.model_file",
     "predict": "prediction",
+    "report": "reporting",
     "save_model": "storage.model_file",
     "train": "training.trainer",
 }

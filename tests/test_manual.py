@@ -10,7 +10,7 @@ from PIL import Image
 
 from softmax_core import TrainConfig, save_model, train
 from softmax_core.settings import SETTINGS
-from softmax_ui.cli import main
+from softmax_ui.cli import build_parser, main
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,3 +62,14 @@ def test_the_reference_lists_every_setting_and_choice():
     for name, setting in SETTINGS.items():
         (line,) = re.findall(rf"^\| `{name}` .*", text, re.MULTILINE)
         assert all(f"`{choice}`" in line for choice in setting.choices)
+
+
+def test_the_reference_lists_every_flag_and_variable():
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    parser = build_parser()
+    commands = parser._subparsers._group_actions[0].choices.values()
+    usage = " ".join(each.format_usage() for each in (parser, *commands))
+    settings = {f"--{name.replace('_', '-')}" for name in SETTINGS}
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("softmax_*/**/*.py"))
+    names = {*re.findall(r"--[a-z-]+", usage), *re.findall(r"SOFTMAX_LAB_[A-Z_]+", source)}
+    assert len(names) > 30 and not [name for name in names - settings if name not in text]

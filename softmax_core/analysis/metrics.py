@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softmax_core.analysis.predictions import Predictions
+from softmax_core.analysis.predictions import Predictions, Threshold
 from softmax_core.analysis.ranking import largest
 from softmax_core.data.dataset import Dataset
 
@@ -17,10 +17,49 @@ class ClassScores(NamedTuple):
 
 
 def class_scores(confusion: np.ndarray) -> ClassScores:
-    """A score with nothing to divide by is 0."""
+    """A score with nothing to divide by is NaN."""
     right, true, predicted = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
-    precision, recall = right / np.maximum(predicted, 1), right / np.maximum(true, 1)
-    return ClassScores(precision, recall, 2 * right / np.maximum(true + predicted, 1), true)
+    with np.errstate(invalid="ignore"):
+        return ClassScores(right / predicted, right / true, 2 * right / (true + predicted), true)
+
+
+def positive_class(dataset: Dataset) -> int:
+    """Of two classes, the one to be found: the second, unless the first is clearly the rarer."""
+    return int(dataset.train.targets.mean() <= 0.6)
+
+
+class RankingScores(NamedTuple):
+    """How well two classes are told apart, over all thresholds."""
+
+    roc_auc: float
+    average_precision: float
+
+
+def ranking_scores(predictions: Predictions, positive: int) -> RankingScores:
+    """NaN unless both classes occur."""
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    is_positive = predictions.true == positive
+    if is_positive.all() or not is_positive.any():
+        return RankingScores(np.nan, np.nan)
+    pair = is_positive, np.nan_to_num(predictions.log_odds) * (1 if positive else -1)
+    return RankingScores(float(roc_auc_score(*pair)), float(average_precision_score(*pair)))
+
+
+class AtThreshold(NamedTuple):
+    support: int  # samples of the positive class
+    named: int  # samples for which the model names it
+    found: int  # those that are both
+    precision: float
+    recall: float
+    accuracy: float
+
+
+def at_threshold(predictions: Predictions, threshold: Threshold) -> AtThreshold:
+    true, named = predictions.true == threshold.positive, threshold.passes(predictions.log_odds)
+    counts = support, times, found = int(true.sum()), int(named.sum()), int((true & named).sum())
+    precision, recall = (found / total if total else np.nan for total in (times, support))
+    return AtThreshold(*counts, precision, recall, float(np.mean(true == named)))
 
 
 def most_confused(mistakes: np.ndarray, most: int) -> list[tuple[int, int, int]]:

@@ -1,6 +1,6 @@
 """What a classifier says about each sample, and ways to look through that."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from softmax_core.from_scratch import softmax
 from softmax_core.messages import listed, quoted
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import Setting
+from softmax_core.training.cross_validation import Fold
 from softmax_core.training.run import Run
 
 OUTCOMES = ("all", "misclassified", "correct")
@@ -116,18 +117,19 @@ def probabilities_of(run: Run, seen: Split, row: int) -> np.ndarray:
     return softmax(logits_of(run, seen, np.array([row]))[0].astype(np.float64))
 
 
-def classify(
-    seen: Split, parts: Iterable[tuple[np.ndarray, Run]], classes: int
-) -> Work[Predictions]:
-    """Each part is some rows, and the run that answers for them."""
-    predictions, done = Predictions(seen.targets, classes), 0
-    for rows, run in parts:
+def classify_folds(targets: np.ndarray, folds: Sequence[Fold]) -> Work[Predictions]:
+    """Each fold's samples by its own run. The answers are in the order of `targets`."""
+    rows = np.sort(np.concatenate([fold.rows for fold in folds]))
+    classes, done = len(folds[0].run.classes), 0
+    predictions = Predictions(targets[rows], classes)
+    for run, own_rows, seen, seen_rows in folds:
         step = max(1, min(MAX_LOGITS // classes, MAX_INPUTS // run.weight.shape[1]))
-        for start in range(0, len(rows), step):
-            chunk = rows[start : start + step]
-            predictions.record(chunk, logits_of(run, seen, chunk))
-            done += len(chunk)
-            yield Progress("Classifying", done / len(seen))
+        for start in range(0, len(own_rows), step):
+            chunk = slice(start, start + step)
+            logits = logits_of(run, seen, seen_rows[chunk])
+            predictions.record(rows.searchsorted(own_rows[chunk]), logits)
+            done += len(logits)
+            yield Progress("Classifying", done / len(rows))
     return predictions
 
 
@@ -136,7 +138,8 @@ def classify_test(run: Run, dataset: Dataset) -> Work[tuple[Split, Predictions]]
     from softmax_core.features.extraction import features_of
 
     seen = yield from features_of(dataset, "test", run.features)
-    return seen, (yield from classify(seen, [(np.arange(len(seen)), run)], len(run.classes)))
+    rows = np.arange(len(seen))
+    return seen, (yield from classify_folds(seen.targets, [Fold(run, rows, seen, rows)]))
 
 
 def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]]:

@@ -1,6 +1,7 @@
-"""How much of a score, or of a gap between two scores, is sampling error in the test set."""
+"""How much of a score, or of a gap between two scores, is sampling error."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,32 @@ def accuracy_interval(accuracy: float, n: int) -> tuple[float, float]:
     variance = max(accuracy * (1 - accuracy), 0) / n + (Z_95 / (2 * n)) ** 2
     half = Z_95 * math.sqrt(variance) / denominator
     return max(centre - half, 0), min(centre + half, 1)
+
+
+def folds_accuracy_interval(accuracy: float, n: int, folds: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval that spans both Wilson's and Student's t interval over the folds.
+
+    Either alone is too narrow, as the folds' models share most of their training samples.
+    """
+    (low, high), half = accuracy_interval(accuracy, n), _t_spread(folds) / math.sqrt(len(folds))
+    return max(min(low, accuracy - half), 0), min(max(high, accuracy + half), 1)
+
+
+def folds_error_interval(mean: float, folds: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval for a mean squared error, on a log scale, as its distribution is skewed.
+
+    Nadeau and Bengio's second term allows for the training samples that the folds' models share.
+    """
+    half = _t_spread(folds) * math.sqrt(1 / len(folds) + 1 / (len(folds) - 1))
+    ratio = math.exp(min(half / mean, 100)) if mean else 1.0
+    return mean / ratio, mean * ratio
+
+
+def _t_spread(scores: Sequence[float]) -> float:
+    """The scores' standard deviation, times the 97.5% quantile of Student's t."""
+    from scipy.special import stdtrit  # type: ignore[import-untyped]
+
+    return float(stdtrit(len(scores) - 1, 0.975) * np.std(scores, ddof=1))
 
 
 class PairedTest(NamedTuple):

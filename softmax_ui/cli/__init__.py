@@ -49,9 +49,12 @@ def build_parser() -> argparse.ArgumentParser:
         train.add_argument(
             f"--{name.replace('_', '-')}",
             metavar=METAVARS[type(setting.default)],
+            nargs="?" if isinstance(setting.default, bool) else None,
+            const="true" if isinstance(setting.default, bool) else None,
             help=f"{setting.help} ({setting.allowed}; usually {setting.default})",
         )
     train.add_argument("--out", metavar="MODEL.safetensors", help="also write the model here")
+    _add_report_flags(train)
     _add_own_data_flags(train)
 
     predict = commands.add_parser("predict", help="run a saved model on pictures or tables")
@@ -61,6 +64,11 @@ def build_parser() -> argparse.ArgumentParser:
     )
     predict.add_argument("--out", metavar="FILE.csv", help="write your columns and the answers")
     predict.add_argument("--sheet", metavar="NAME", help="of a workbook")
+    predict.add_argument(
+        "--threshold",
+        metavar="CLASS=X",
+        help="of two classes, name this one above this probability",
+    )
     for command in (train, predict):
         command.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -68,6 +76,13 @@ def build_parser() -> argparse.ArgumentParser:
     notebook.add_argument("--solutions", action="store_true", help="with the answers filled in")
     notebook.add_argument("--out", metavar="FILE.ipynb", help="(default: exercises.ipynb)")
     return parser
+
+
+def _add_report_flags(train: argparse.ArgumentParser) -> None:
+    add = train.add_argument_group("the report").add_argument
+    add("--folds", metavar="N", help="to cross-validate in, or 0 (default: 5, where it is quick)")
+    add("--threshold", metavar="[CLASS=]X", help="of two classes, also score at this threshold")
+    add("--coefficients", metavar="FILE.csv", help="write a table's coefficients here")
 
 
 def _add_own_data_flags(train: argparse.ArgumentParser) -> None:
@@ -83,6 +98,8 @@ def _add_own_data_flags(train: argparse.ArgumentParser) -> None:
         ("--drop", "COLUMN", "leave these columns out"),
         ("--numbers", "COLUMN", "read these columns as numbers"),
         ("--categories", "COLUMN", "read these columns as categories"),
+        ("--text", "COLUMN", "read these columns as free text"),
+        ("--dates", "COLUMN", "read these columns as dates"),
         ("--units", "COLUMN=UNIT", "read numbers in these units, as in mass=kg"),
         ("--gaps", "COLUMN=MARKS", "what marks a gap, as in age=-1,NA; nothing for only blanks"),
     ):

@@ -6,16 +6,17 @@ import sys
 from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
-from softmax_core.errors import LabError
-from softmax_core.files import check_writable, write_for_user
+from softmax_core.files import write_for_user
 from softmax_core.formatting import digits
 from softmax_core.messages import count
 from softmax_core.prediction import Answers, answer_paths, answers_csv
 from softmax_core.storage.model_file import load_model
 from softmax_ui.cli import print_notes
+from softmax_ui.cli.flags import check_csv_out, parse_threshold
 from softmax_ui.text import printable
 
 MAX_BUFFER = 1 << 26  # past this, output waits in a temporary file
@@ -23,14 +24,16 @@ MAX_BUFFER = 1 << 26  # past this, output waits in a temporary file
 
 def run(args: Namespace) -> int:
     if args.out:
-        _check_out(Path(args.out), args.files)
+        check_csv_out(Path(args.out), args.files, "predictions", [b'"predicted', b',"warning'])
     model, total = load_model(args.model), 0
+    threshold = None if args.threshold is None else parse_threshold(args.threshold, model.classes)
     # Standard output gets all of the answers or, after a refusal, none.
     with SpooledTemporaryFile(MAX_BUFFER, "w+", encoding="utf-8") as output:
 
         def printed() -> Iterator[Answers]:
             nonlocal total
             for answers in answer_paths(model, args.files, args.sheet, print_notes):
+                answers = replace(answers, threshold=threshold)
                 if args.json:
                     records = ", ".join(map(json.dumps, answers.records()))
                     output.write((", " if total else "[") + records)
@@ -50,21 +53,11 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _check_out(path: Path, files: list[str]) -> None:
-    """Only earlier predictions are replaced."""
-    if path.suffix.lower() != ".csv":
-        raise LabError(f"Predictions are written as CSV, so end {path} with .csv.")
-    if (start := check_writable(path)) and path.resolve() in [Path(f).resolve() for f in files]:
-        raise LabError(f"--out would overwrite the data, {path}. Choose another name.")
-    header = start.partition(b"\n")[0]
-    if start and not (b'"predicted' in header and b',"warning' in header):
-        raise LabError(f"{path} exists, and is not a file of predictions. Choose another name.")
-
-
 def _line(record: dict) -> str:
     if "value" in record:
         answer = [digits(record["value"], 8).replace(",", "")]
     else:
-        answer = [record["label"], f"{record['confidence']:.1%}"]
+        confidence = "unknown" if record.get("extrapolated") else f"{record['confidence']:.1%}"
+        answer = [record["label"], confidence]
     cells = [record["source"], *answer, *filter(None, [record.get("warning")])]
     return "\t".join(map(printable, cells)) + "\n"

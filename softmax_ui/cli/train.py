@@ -8,20 +8,26 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+from softmax_core.analysis.metrics import positive_class
+from softmax_core.analysis.predictions import Threshold
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.features import FEATURE_KINDS
-from softmax_core.files import check_writable, data_folder
+from softmax_core.features.weights import download_notice
+from softmax_core.files import check_writable, data_folder, write_for_user
 from softmax_core.loading import load_dataset
 from softmax_core.messages import quoted, split_list
 from softmax_core.progress import Progress, finish
+from softmax_core.reporting import Report, make_report, parse_folds
 from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION, TrainConfig
 from softmax_core.storage.container import is_model
 from softmax_core.storage.model_file import save_model
 from softmax_core.storage.runs import RunStore
 from softmax_core.storage.uploads import UploadStore, is_upload
+from softmax_core.training.plan import resolve
 from softmax_core.training.run import Run
 from softmax_ui.cli import INTERRUPTED, print_notes
+from softmax_ui.cli.flags import check_csv_out, parse_threshold
 from softmax_ui.cli.progress_bar import progress_bar
 from softmax_ui.cli.report import all_notes, as_json, as_text
 
@@ -31,7 +37,10 @@ def run(args: Namespace) -> int:
     flags = {name: SETTINGS[name].parse(text) for name, text in typed.items()}
     config = TrainConfig(**{**(PRESETS | REGRESSION_PRESETS).get(args.preset, {}), **flags})
 
-    reading = _reading(args)
+    reading, folds = _reading(args), None if args.folds is None else parse_folds(args.folds)
+    if args.coefficients:
+        inputs = [args.data, args.test, args.out]
+        check_csv_out(Path(args.coefficients), inputs, "coefficients", [b'"term","column","kind"'])
     if args.out:
         _check_out(Path(args.out), args.data)
 
@@ -41,9 +50,14 @@ def run(args: Namespace) -> int:
     print_notes(*all_notes(dataset), *(f"Warning: {warning}" for warning in dataset.warnings))
     if dataset.leaks:
         print_notes(f"To leave it out, add --drop {shlex.join(dataset.leaks)}")
-    if dataset.has_photos and config.features == "pixels":
+    features = resolve(config, dataset).features
+    print_notes(download_notice(features))
+    if dataset.has_photos and features == "pixels":
         better = {name: kind for name, kind in FEATURE_KINDS.items() if kind.photo_advice}
         print_notes(*(f"For photos, --features {n} {k.photo_advice}" for n, k in better.items()))
+    threshold = _threshold(args.threshold, dataset)
+    if args.coefficients and not dataset.encoder:
+        raise LabError("Only a model of a table has coefficients to write. Use --out instead.")
     from softmax_core.training.trainer import training  # after the quick refusals: it is slow
 
     def show_until_stopped(progress: Progress) -> None:
@@ -58,21 +72,47 @@ def run(args: Namespace) -> int:
         finally:
             signal.signal(signal.SIGINT, usual)
 
-    is_repeated = sys.stdout.isatty() and not args.json  # the report ends with it too
-    print_notes("" if is_repeated else result.warning, *_save_for_app(result, dataset))
+    print_notes(*_save_for_app(result, dataset))
     if args.out:
         _write_out(result, Path(args.out))
-    print((as_json if args.json else as_text)(result, dataset))
+    report = _report(result, dataset, folds, threshold, stop)
+    if args.coefficients and report.coefficients:
+        from softmax_core.export.coefficients import coefficients_csv
+
+        write_for_user(Path(args.coefficients), coefficients_csv(report.coefficients))
+    if args.json or not sys.stdout.isatty():  # on a terminal, the report ends with these
+        print_notes(*report.notes, result.warning)
+    print((as_json if args.json else as_text)(report, dataset))
     return INTERRUPTED if stop.is_set() else 0
+
+
+def _report(
+    result: Run, dataset: Dataset, folds: int | None, threshold: Threshold | None, stop: Event
+) -> Report:
+    """Ctrl-C drops the cross-validation, and keeps the rest."""
+    if not stop.is_set():
+        try:
+            with progress_bar(only="Cross-validating") as show:
+                return finish(make_report(result, dataset, folds, threshold), show)
+        except KeyboardInterrupt:
+            stop.set()
+    return finish(make_report(result, dataset, 0, threshold))
+
+
+def _threshold(text: str | None, dataset: Dataset) -> Threshold | None:
+    if text is None:
+        return None
+    usual = dataset.classes[positive_class(dataset)] if dataset.classes else ""
+    return parse_threshold(text if "=" in text else f"{usual}={text}", dataset.classes)
 
 
 def _reading(args: Namespace) -> dict[str, Any]:
     """The arguments of `load_dataset`."""
-    names = "target", "task", "test", "group", "drop", "numbers", "categories", "sheet", "header"
+    names = "target", "task", "test", "group", "drop", "numbers", "categories", "text", "dates"
     fraction = None if args.test_fraction is None else TEST_FRACTION.parse(args.test_fraction)
     gaps = {name: split_list(marks) for name, marks in _by_column(args.gaps).items()}
     parsed = {"test_fraction": fraction, "units": _by_column(args.units), "gaps": gaps}
-    return {name: getattr(args, name) for name in names} | parsed
+    return {name: getattr(args, name) for name in (*names, "sheet", "header")} | parsed
 
 
 def _by_column(words: list[str]) -> dict[str, str]:

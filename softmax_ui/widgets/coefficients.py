@@ -1,4 +1,4 @@
-"""A regression's weights and bias as a table, in the data's own units."""
+"""Weights and biases as a table, in the data's own units."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,21 +6,36 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from softmax_core.analysis.coefficients import Coefficients, in_own_units
 from softmax_core.analysis.ranking import largest
 from softmax_core.formatting import digits
 from softmax_core.training.run import Run
 from softmax_ui.widgets import markup
 
-MAX_WEIGHTS = 40
+MAX_WEIGHTS, MAX_CLASSES = 40, 10
 
 
 def of_run(run: Run) -> Markup:
     """The run alone is enough: its data set need not be here."""
-    parameters = run.snapshots[-1].parameters
-    unnamed = [f"feature {f}" for f in range(len(parameters) - 1)]
-    names = [*(run.encoder.feature_names if run.encoder else unnamed), "bias"]
-    view = table(names, {"Coefficient": parameters}, run.encoder, run.config.is_exact)
-    return markup.tag("div.sl-narrow", view)
+    return view(Coefficients.of(run))
+
+
+def view(found: Coefficients) -> Markup:
+    strongest = found.strongest(MAX_WEIGHTS)
+    shown, names = [*strongest, -1], [*found.names, "bias"]
+    significant = 4 if found.run.classes else _significant(found.run.config.is_exact)
+    columns = {}
+    for k, heading in list(found.headings.items())[:MAX_CLASSES]:
+        columns[heading] = [digits(value, significant) for value in found.values[k, shown]]
+        if found.errors is not None:
+            errors = ["–" if np.isnan(e) else digits(e, 4) for e in found.errors[k, shown]]
+            columns["Standard error" + f" ({heading})" * (len(found.headings) > 1)] = errors
+    # A class could be called "Parameter" too.
+    first = "Parameter" + " " * ("Parameter" in columns)
+    table = markup.table({first: [names[f] for f in shown], **columns})
+    table += _cut(len(strongest), len(found.names))
+    table += markup.cut(min(MAX_CLASSES, len(found.headings)), len(found.headings), "first classes")
+    return markup.tag("div.sl-narrow" if len(columns) < 4 else "div", table)
 
 
 def table(
@@ -35,16 +50,18 @@ def table(
     def cells(parameters: np.ndarray | None) -> list[str]:
         if parameters is None:
             return ["–"] * len(shown)
-        if encoder:
-            parameters = np.append(
-                *encoder.in_original_units(parameters[None, :-1], parameters[-1:])
-            )
-        return [digits(value, 10 if exact else 5) for value in parameters[shown]]  # SGD is float32
+        values = in_own_units(encoder, parameters[np.newaxis])[0, shown]
+        return [digits(value, _significant(exact)) for value in values]
 
     text = {name: cells(parameters) for name, parameters in columns.items()}
-    view = markup.table({"Parameter": [names[k] for k in shown], **text})
-    if len(shown) < len(names):
-        view += markup.note(
-            f"These are the {len(strongest)} strongest of {len(names) - 1:,} weights."
-        )
-    return view
+    rows = markup.table({"Parameter": [names[k] for k in shown], **text})
+    return rows + _cut(len(strongest), len(names) - 1)
+
+
+def _significant(exact: bool) -> int:
+    return 10 if exact else 5  # SGD is float32
+
+
+def _cut(shown: int, total: int) -> Markup:
+    text = f"These are the {shown} strongest of {total:,} weights."
+    return markup.note(text) if shown < total else Markup()

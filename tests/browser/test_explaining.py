@@ -8,11 +8,22 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from softmax_core import train
+from softmax_core import load_dataset, report, train
 from softmax_core.prediction import predict
+from softmax_core.storage.uploads import UploadStore
 from tests.browser.driver import button, choose, open_page, upload
-from tests.browser.steps import SAMPLE, close_up, dismiss, odds, open_section, percentages, status
+from tests.browser.steps import (
+    SAMPLE,
+    close_up,
+    dismiss,
+    figure,
+    odds,
+    open_section,
+    percentages,
+    status,
+)
 from tests.browser.truth import logits, predicted, probabilities
+from tests.core.test_reporting import payments
 
 TROUSERS = [(0.38, 0.92), (0.42, 0.08), (0.58, 0.08), (0.62, 0.92)]  # one stroke, across the canvas
 
@@ -75,7 +86,7 @@ def test_weights_go_back_in_time_and_two_classes_can_be_contrasted(look):
 def test_class_scores_and_confused_pairs_link_into_the_gallery(look, run, sample):
     truths, guesses = sample.test.targets, predicted(run, sample)
     scores = [each[9] for each in precision_recall_fscore_support(truths, guesses)[:3]]
-    page = look("/inspect?view=classes")
+    page = look("/inspect?view=report")
     boots = page.locator(".st-key-classes tr", has_text="Ankle boot")
     expect(boots.locator(".sl-share")).to_have_text([f"{score:.1%}" for score in scores])
     boots.get_by_role("button").click()
@@ -87,6 +98,32 @@ def test_class_scores_and_confused_pairs_link_into_the_gallery(look, run, sample
     open_page(page, "Inspect")
     page.get_by_text(f"{sample.classes[true]} taken for {sample.classes[guess]}").click()
     expect(page.get_by_text(re.compile(rf"\b{mistakes.max()} images"))).to_be_visible()
+
+
+def test_a_large_data_set_is_cross_validated_when_asked(look, run, sample):
+    page = look("/inspect?view=report")
+    button(page, "Cross-validate").click()
+    expected = report(run, sample, folds=5).cross_validation.mean
+    expect(figure(page, "Cross-validated accuracy")).to_have_text(f"{expected:.1%}")
+
+
+def test_a_table_opens_on_the_report_that_python_gives(app, visit, store):
+    UploadStore(app.log.parent).save(data := load_dataset(payments(), target="label"))
+    store.save(run := train(data))
+    expected = report(run, data, threshold=("fraud", 0.01))
+    page = visit(f"{app.url}/inspect?data={data.name}&run={run.id}")
+    for sentence in (expected.missed, *expected.summary):
+        expect(page.get_by_text(sentence)).to_be_visible()
+    slope = expected.coefficients.values[1, 0]
+    expect(page.get_by_role("row", name="amount")).to_contain_text(f"{slope:.4g}")
+    page.get_by_role("slider", name="Threshold").press("Home")
+    for source, scored in zip(
+        ["Test set", "Cross-validation"], expected.class_reports, strict=True
+    ):
+        button(page, source).click()
+        expect(page.get_by_text(scored.threshold_sentence(expected.threshold))).to_be_visible()
+        auc = scored.to_json(expected.threshold)["roc_auc"]
+        expect(figure(page, "ROC-AUC")).to_have_text(f"{auc:.3f}")
 
 
 def test_confidence_suspects_stress_and_the_ladder(look, run, sample):

@@ -5,10 +5,11 @@ import streamlit as st
 from markupsafe import Markup
 from PIL import Image
 
-from softmax_core.analysis.predictions import Predictions, classify, suspects
+from softmax_core.analysis.predictions import Predictions, classify_folds, suspects
 from softmax_core.analysis.stress import DISTURBANCES, disturb, stress_test
 from softmax_core.messages import count
 from softmax_core.progress import Work
+from softmax_core.settings import TrainConfig
 from softmax_core.training.cross_validation import FOLDS, out_of_fold
 from softmax_ui.charts.colours import BLUE, ORANGE
 from softmax_ui.charts.figures import axis, dots, figure, line
@@ -29,8 +30,8 @@ def suspect_labels(evaluated: EvaluatedRun) -> None:
     )
 
     def work() -> Work[Predictions]:
-        seen, folds = yield from out_of_fold(dataset, features)
-        return (yield from classify(seen, folds, len(dataset.classes)))
+        folds = yield from out_of_fold(dataset, TrainConfig(features=features, schedule="cosine"))
+        return (yield from classify_folds(dataset.train.targets, folds))
 
     key = ("out of fold", dataset.fingerprint, features)
     held_out = progress.result_of(session.workspace(), key, work)

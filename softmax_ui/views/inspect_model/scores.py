@@ -1,20 +1,16 @@
-"""How well the model does: class by class, by its own confidence, and beside other models."""
-
-import json
+"""How well the model does: by its own confidence, and beside other models."""
 
 import numpy as np
 import streamlit as st
 
 from softmax_core.analysis import metrics
-from softmax_core.analysis.significance import accuracy_interval
 from softmax_core.data.builtin.mnist import FULL, SAMPLE
 from softmax_core.messages import count
+from softmax_core.reporting import interval_on_test
 from softmax_core.training.run import Run
 from softmax_ui.charts.colours import BLUE, GREY, ORANGE
 from softmax_ui.charts.figures import axis, dots, figure, line
-from softmax_ui.views.gallery.filters import open_gallery
 from softmax_ui.widgets import browser, markup
-from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_picker import EvaluatedRun
 
 PAPER, README = "Xiao, Rasul and Vollgraf 2017, table 3", "Fashion-MNIST's README"
@@ -23,51 +19,6 @@ PUBLISHED = [
     ("The paper's best: a support vector machine", 0.897, PAPER),
     ("A network with two convolutions", 0.916, README),
 ]
-
-
-def by_class(evaluated: EvaluatedRun) -> None:
-    confusion, classes = evaluated.predictions.confusion, evaluated.run.classes
-    mistakes = evaluated.predictions.mistakes
-    scores, pairs = metrics.class_scores(confusion), metrics.most_confused(mistakes, 8)
-    named = confusion.sum(axis=0)
-
-    def shares(values: np.ndarray, out_of: np.ndarray) -> list:
-        return [markup.share(v) if n else "–" for v, n in zip(values, out_of, strict=True)]
-
-    def link(text: str, **filters: int) -> object:
-        return tag("button.sl-link", text, value=json.dumps(filters), title="Show in the Gallery")
-
-    def follow(value: str) -> None:
-        st.session_state["to gallery"] = json.loads(value)
-
-    if filters := st.session_state.pop("to gallery", None):
-        open_gallery(**filters)
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        columns: dict = {
-            "Class": [link(name, true=k) for k, name in enumerate(classes)],
-            "Precision": shares(scores.precision, named),
-            "Recall": shares(scores.recall, scores.support),
-            "F1": shares(scores.f1, named + scores.support),
-            "Samples": (f"{n:,}" for n in scores.support),
-        }
-        browser.view("classes", markup.table(columns), follow)
-        st.caption(
-            "Precision: when the model names this class, how often it is right. Recall: how much "
-            "of the class it finds. F1 is high only when both are. A dash means that there is "
-            "nothing to count."
-        )
-    with right:
-        columns = {
-            "Most confused": [
-                link(f"{classes[t]} taken for {classes[p]}", true=t, predicted=p)
-                for t, p, _ in pairs
-            ],
-            "Times": [f"{n:,}" for *_, n in pairs],
-        }
-        nothing = markup.note("The model made no mistakes on the test set.")
-        cut = markup.cut(len(pairs), int(np.count_nonzero(mistakes)), "commonest mix-ups")
-        browser.view("pairs", markup.table(columns) + cut if pairs else nothing, follow)
 
 
 def by_confidence(evaluated: EvaluatedRun) -> None:
@@ -109,10 +60,11 @@ def by_confidence(evaluated: EvaluatedRun) -> None:
 
 
 def ladder(evaluated: EvaluatedRun) -> None:
-    accuracy, n = float(evaluated.predictions.correct.mean()), len(evaluated.dataset.test)
+    accuracy = float(evaluated.predictions.correct.mean())
     guessing = metrics.baseline(evaluated.dataset) or {}
-    low, high = accuracy_interval(accuracy, n)
-    ours = ("This run", accuracy, f"95% interval: {low:.1%} to {high:.1%}")
+    interval = interval_on_test(evaluated.run, evaluated.dataset)
+    source = "95% interval: {:.1%} to {:.1%}".format(*interval) if interval else "Computed here"
+    ours = ("This run", accuracy, source)
     rungs = [("Always guessing the commonest class", guessing["accuracy"], "Computed here"), ours]
     is_fashion = evaluated.run.data in (FULL, SAMPLE)
     rungs = sorted(rungs + PUBLISHED * is_fashion, key=lambda rung: -rung[1])

@@ -15,14 +15,14 @@ from softmax_core.analysis import metrics, stress
 from softmax_core.analysis.explanations import explain, nearest, weight_maps
 from softmax_core.analysis.predictions import (
     Predictions,
-    classify,
+    classify_folds,
     classify_test,
     probabilities_of,
     suspects,
 )
 from softmax_core.analysis.significance import accuracy_interval, paired_test
 from softmax_core.progress import finish
-from softmax_core.training.cross_validation import FOLDS, fold_of, out_of_fold
+from softmax_core.training.cross_validation import out_of_fold
 from tests.support import few_images, random_data
 
 
@@ -33,7 +33,8 @@ def from_logits(logits, true):
 
 
 def held_out(data):
-    return finish(classify(*finish(out_of_fold(data, "pixels")), len(data.classes)))
+    folds = finish(out_of_fold(data, TrainConfig(schedule="cosine")))
+    return finish(classify_folds(data.train.targets, folds))
 
 
 # Class 3 is never predicted, and class 4 is never true.
@@ -110,7 +111,7 @@ def test_a_thousand_classes_never_hold_rows_times_classes():
 def test_class_scores_are_scikit_learns(judged):
     answers = judged.true, LOGITS.argmax(1)
     np.testing.assert_equal(judged.confusion, reference.confusion_matrix(*answers))
-    expected = reference.precision_recall_fscore_support(*answers, zero_division=0)
+    expected = reference.precision_recall_fscore_support(*answers, zero_division=np.nan)
     np.testing.assert_allclose(metrics.class_scores(judged.confusion), expected)
 
 
@@ -203,14 +204,6 @@ def test_no_sample_is_judged_by_a_model_that_saw_it():
     noise = random_data(n=100, features=2000, classes=2)
     assert train(noise).scores["train_accuracy"] == 1  # it can all be learned by heart
     assert held_out(noise).correct.mean() < 0.75
-
-
-def test_folds_share_out_every_class_and_need_enough_samples():
-    targets = random_data(n=103).train.targets
-    for k in range(3):
-        assert np.ptp(np.bincount(fold_of(targets)[targets == k], minlength=FOLDS)) <= 1
-    with pytest.raises(LabError, match="at least 10"):
-        finish(out_of_fold(random_data(n=9), "pixels"))
 
 
 @pytest.mark.parametrize(

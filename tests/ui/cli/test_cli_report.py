@@ -1,0 +1,59 @@
+"""The report on the command line is the one that Python gives."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from softmax_core import TrainConfig, load_dataset, report, train
+from softmax_ui.cli import main
+from tests.core.test_reporting import payments
+
+TRAIN = ["train", "--data", "payments.csv", "--target", "label", "--optimizer", "exact"]
+
+
+@pytest.fixture
+def lab(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    payments().to_csv("payments.csv", index=False)
+
+    def lab(*words, code=0):
+        assert main(list(words)) == code
+        return capsys.readouterr()
+
+    return lab
+
+
+def test_text_and_json_say_what_python_says(lab):
+    data = load_dataset("payments.csv", target="label")
+    run = train(data, TrainConfig(optimizer="exact"))
+    expected = report(run, data, folds=3, threshold=("fraud", 0.2))
+    flags = [*TRAIN, "--folds", "3", "--threshold", "0.2"]
+    found = json.loads(lab(*flags, "--json").out)
+    assert {key: found[key] for key in expected.to_json()} == expected.to_json()
+    assert found["cross_validation"]["folds"] == 3 and "fraud" in found["missed"]
+    moved = expected.on_test.threshold_sentence(expected.threshold)
+    assert {expected.missed, moved, *expected.summary} < set(lab(*flags).out.splitlines())
+
+
+def test_predict_names_the_class_above_the_threshold(lab):
+    lab(*TRAIN, "--folds", "0", "--out", "m")
+    flags = ["predict", "m", "payments.csv", "--threshold"]
+    answers = json.loads(lab(*flags, "fraud=0.2", "--json", "--out", "p.csv").out)
+    expected = ["fraud" if a["probabilities"]["fraud"] > 0.2 else "honest" for a in answers]
+    assert [a["label"] for a in answers] == expected == pd.read_csv("p.csv")["predicted"].tolist()
+    assert '--threshold "honest=0.2"' in lab(*flags, "0.2", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--folds", "1"], "from 2 to 100"),
+        (["--threshold", "20"], "from 0 to 1"),
+        (["--threshold", "spam=0.2"], '"fraud", "honest"'),
+        (["--coefficients", "payments.csv"], "would overwrite the data"),
+    ],
+)
+def test_bad_flags_are_refused_before_training(lab, flags, cause):
+    err = lab(*TRAIN, *flags, code=2).err
+    assert cause in err and "Training" not in err
