@@ -24,7 +24,9 @@ def linear_layer(weight: np.ndarray, bias: np.ndarray) -> nn.Linear:
     return layer
 
 
-def initial_weight(outputs: int, features: int, generator: torch.Generator) -> np.ndarray:
+def initial_weight(
+    outputs: int, features: int, std: float, generator: torch.Generator
+) -> np.ndarray:
     """The same as in a plain script that starts with torch.manual_seed(seed)."""
     torch.rand(outputs * (features + 1), generator=generator)  # its nn.Linear draws these first
-    return torch.empty(outputs, features).normal_(std=0.01, generator=generator).numpy()
+    return torch.empty(outputs, features).normal_(std=std, generator=generator).numpy()

@@ -154,6 +154,7 @@ class TrainConfig(Checked):
         "pixels",
         "What the layer sees of an image: pixels, fixed patch filters, or a pretrained network.",
         choices=tuple(FEATURE_KINDS),
+        per_data=True,
     )
     optimizer: str = declare(
         "Optimizer",
@@ -177,6 +178,24 @@ class TrainConfig(Checked):
         limits=(0, 100),
         stops=(0.0, *log_stops(-5, 0)),
         per_data=True,
+    )
+    choose_penalty: bool = declare(
+        "Choose the weight decay",
+        False,
+        "The exact optimizer picks the weight decay by cross-validation on the training set.",
+        per_data=True,
+    )
+    balance: bool = declare(
+        "Balance the classes",
+        False,
+        "Weight the samples so that each class counts the same in training, however rare it is.",
+    )
+    init_std: float = declare(
+        "Initial weight size",
+        0.01,
+        "The standard deviation of the random weights from which training starts.",
+        limits=(0, 100),
+        stops=(0.0, 0.001, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0),
     )
     schedule: str = declare(
         "Schedule",
@@ -233,7 +252,8 @@ class TrainConfig(Checked):
     @property
     def ignored(self) -> tuple[str, ...]:
         """The settings that have no effect with this optimizer."""
-        return OPTIMIZERS[self.optimizer or "sgd"].ignores
+        chosen = ("weight_decay",) if self.is_exact and self.choose_penalty else ()
+        return OPTIMIZERS[self.optimizer or "sgd"].ignores + chosen
 
     @property
     def is_exact(self) -> bool:

@@ -18,12 +18,26 @@ class Optimizer(NamedTuple):
 _TORCH = {"torch": "torch:TorchEngine"}
 
 OPTIMIZERS = {
-    "sgd": Optimizer("SGD", {"fused": "fused.kernel:FusedSgd"} | _TORCH, "SGD"),
-    "adam": Optimizer("Adam", {"fused": "fused.kernel:FusedAdam"} | _TORCH, "Adam", ("momentum",)),
+    "sgd": Optimizer(
+        "SGD", {"fused": "fused.kernel:FusedSgd"} | _TORCH, "SGD", ("choose_penalty",)
+    ),
+    "adam": Optimizer(
+        "Adam", {"fused": "fused.kernel:FusedAdam"} | _TORCH, "Adam", ("momentum", "choose_penalty")
+    ),
     "exact": Optimizer(
         "exact solution",
         {"torch": "exact.solvers:exact_solver"},
-        ignores=("lr", "epochs", "batch_size", "momentum", "schedule", "order", "seed", "earlier"),
+        ignores=(
+            "lr",
+            "epochs",
+            "batch_size",
+            "momentum",
+            "schedule",
+            "order",
+            "seed",
+            "earlier",
+            "init_std",
+        ),
         exact=True,
     ),
 }

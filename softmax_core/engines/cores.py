@@ -1,6 +1,7 @@
 """How many cores there are, and when one run may have more than one."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -24,12 +25,12 @@ def one_thread() -> Iterator[None]:
     Their threads spin while they wait, so on a busy machine they slow a run several times over.
     And their number changes the rounding, and with it a run's id.
     """
-    import torch
-
-    torch.get_num_threads()  # torch sets a thread's limit on first use, which must precede ours
-    blas_limit = _libraries("blas").limit(limits=1)
+    if torch := sys.modules.get("torch"):
+        torch.get_num_threads()  # it sets a thread's limit on first use, which must precede ours
+    blas, openmp = _libraries(bool(torch), "scipy.linalg" in sys.modules)
+    blas_limit = blas.limit(limits=1)
     try:
-        with _libraries("openmp").limit(limits=1):
+        with openmp.limit(limits=1):
             yield
     finally:
         # BLAS has one limit for the whole process, which the other workers still need.
@@ -38,8 +39,10 @@ def one_thread() -> Iterator[None]:
 
 
 @cache
-def _libraries(api: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=api)
+def _libraries(*loaded: bool) -> list[ThreadpoolController]:
+    """They are looked for again once a module that brings its own has been `loaded`."""
+    found = ThreadpoolController()
+    return [found.select(user_api=api) for api in ("blas", "openmp")]
 
 
 class Backoff:

@@ -31,7 +31,7 @@ class Engine(Protocol):
 
 
 class Solver(Protocol):
-    """It learns from all the samples at once, and is made from (outputs, samples, config)."""
+    """It learns from all the samples at once. It is made from (outputs, samples, decay)."""
 
     def step(self, parameters: ndarray) -> Pausing[tuple[ndarray, bool]]:
         """The next (outputs, features + 1) parameters, and whether they are the minimum.

@@ -18,14 +18,16 @@ from softmax_core.progress import finish
 T = TypeVar("T")
 Pausing = Generator[Any, None, T]  # long work, which can pause at each `yield`
 CHUNK = 500_000  # numbers: few enough to stay in the CPU's cache
+SPARSE_SHARE, SPARSE_FEATURES = 0.05, 200  # at most this share non-zero, in at least so many
 KERNEL_WORK = 1_000_000_000  # multiply-adds in one call to the kernel
 
 
 @dataclass(frozen=True)
 class Samples:
-    inputs: np.ndarray  # (N, features)
+    inputs: Any  # (N, features): an array or, once `compressed`, perhaps a SciPy CSR array
     targets: np.ndarray  # (N,) floats, class indices included
     rows: np.ndarray  # the ones in use, so that a subset costs no copy
+    weights: np.ndarray | None = None  # (N,): what each counts for in training, but not in scores
 
     @classmethod
     def of(cls, split: Split, precision: np.dtype | type = np.float32) -> "Samples":
@@ -41,20 +43,51 @@ class Samples:
     def only(self, rows: np.ndarray) -> "Samples":
         return replace(self, rows=np.ascontiguousarray(rows, np.int64))
 
+    def balanced(self) -> "Samples":
+        """With weights that average 1, and give each class among these rows the same total."""
+        y = self.targets.astype(np.intp)
+        counts = np.bincount(y[self.rows], minlength=y.max() + 1)
+        by_class = len(self) / np.count_nonzero(counts) / counts.clip(min=1)
+        return replace(self, weights=by_class[y].astype(self.targets.dtype))
+
+    def compressed(self) -> "Samples":
+        """For the exact solvers: inputs that are mostly zeros, as words are, become sparse."""
+        if self.inputs.dtype == np.uint8 or self.inputs.shape[1] < SPARSE_FEATURES:
+            return self
+        subset = self.inputs[:: len(self.inputs) // 200 + 1]
+        if np.count_nonzero(subset) >= SPARSE_SHARE * subset.size:
+            return self
+        from scipy.sparse import csr_array
+
+        return replace(self, inputs=csr_array(self.inputs).astype(np.float64))
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.inputs, np.ndarray)
+
     @property
     def scale(self) -> float:
         """Pixels are stored as 0 to 255, and mean 0 to 1."""
         return 1 / 255 if self.inputs.dtype == np.uint8 else 1.0
 
     def floats(self, rows: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
+        if self.is_sparse:
+            return self.inputs[:, columns][rows].toarray()
         return np.multiply(self.inputs[rows, columns], self.scale, dtype=np.float64)
 
-    def chunks(self, outputs: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
-        """The samples as float64, each group with its place, and with room for its outputs."""
-        size = CHUNK // (self.inputs.shape[1] + outputs) + 1
+    def chunks(self, outputs: int = 0, dtype: type = np.float64) -> Iterator[tuple[slice, Any]]:
+        """Groups of samples, each with its place, and with room for its outputs. Only read them."""
+        size, in_order = self._chunk_rows(outputs), (np.diff(self.rows) == 1).all()
         for start in range(0, len(self) or 1, size):
             rows = self.rows[start : start + size]
-            yield slice(start, start + len(rows)), self.floats(rows)
+            x = self.inputs[rows[0] : rows[-1] + 1] if in_order and len(rows) else self.inputs[rows]
+            x = x.astype(dtype, copy=False)
+            if self.scale != 1:
+                x *= self.scale  # pixels were copied by the conversion
+            yield slice(start, start + len(rows)), x
+
+    def _chunk_rows(self, outputs: int) -> int:
+        return CHUNK // (outputs + (1 if self.is_sparse else self.inputs.shape[1])) + 1
 
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""
@@ -77,7 +110,7 @@ class Samples:
             first = float(np.mean(self.targets[self.rows] == 0))
             return {"loss": math.log(len(weight)), "accuracy": first}
         kernel, totals = self._kernel_for(weight), np.zeros(2)
-        size = 1 + (KERNEL_WORK // weight.size if kernel else CHUNK // sum(weight.shape))
+        size = KERNEL_WORK // weight.size + 1 if kernel else self._chunk_rows(len(weight))
         for start in range(0, len(self), size):
             part = self.only(self.rows[start : start + size])
             totals += (kernel.summed_scores if kernel else Samples._summed_scores)(
@@ -94,7 +127,7 @@ class Samples:
         if len(outputs) == 1:
             return np.square(outputs[0] - y).sum(dtype=np.float64), 0
         losses = sample_losses(outputs.T, y.astype(np.intp))
-        return losses.sum(dtype=np.float64), (outputs.argmax(axis=0) == y).sum()
+        return losses.sum(dtype=np.float64), np.count_nonzero(outputs.argmax(axis=0) == y)
 
 
 @cache

@@ -50,6 +50,9 @@ class TorchEngine:
         self.max_rows = MAX_AT_ONCE // sum(weight.shape) + 1
         self.inputs = torch.from_numpy(samples.inputs).to(config.device)
         self.targets = torch.from_numpy(samples.targets).to(config.device)
+        self.weights = None
+        if samples.weights is not None:
+            self.weights = torch.from_numpy(samples.weights).to(config.device)
         self.layer = linear_layer(weight, bias).to(config.device)
         self.optimizer = make_optimizer(self.layer, config)
 
@@ -65,15 +68,19 @@ class TorchEngine:
 
     def _step(self, batch: Tensor) -> Tensor:
         """Returns the summed loss and the number right."""
-        if len(batch) <= self.max_rows:
+        if len(batch) <= self.max_rows and self.weights is None:
             x, y = self._rows(batch)
             loss, outputs = train_step(self.layer, self.optimizer, x, y)
             return _sums(loss, outputs, y)
         self.optimizer.zero_grad()
         sums = []
-        for x, y in map(self._rows, batch.split(self.max_rows)):  # their gradients add up
-            loss = loss_of(outputs := self.layer(x), y)
-            (loss * len(y) / len(batch)).backward()
+        for part in batch.split(self.max_rows):  # their gradients add up
+            x, y = self._rows(part)
+            loss = trained = loss_of(outputs := self.layer(x), y)
+            if self.weights is not None:
+                losses = functional.cross_entropy(outputs, y.long(), reduction="none")
+                trained = (self.weights[part] * losses).mean()
+            (trained * len(part) / len(batch)).backward()
             sums.append(_sums(loss.detach(), outputs.detach(), y))
         self.optimizer.step()
         return torch.stack(sums).sum(dim=0)

@@ -26,11 +26,20 @@ x_test, y_test = load(train=False)
 {subset}
 torch.manual_seed({seed})
 layer = nn.Linear(28 * 28, 10)
-nn.init.normal_(layer.weight, std=0.01)
+nn.init.normal_(layer.weight, std={std})
 nn.init.zeros_(layer.bias)
 model = nn.Sequential(nn.Flatten(), layer)
 loss_of = nn.CrossEntropyLoss()
 '''
+_BALANCED = """counts = y_train.bincount(minlength=10)
+class_weights = len(y_train) / counts.count_nonzero() / counts.clamp(min=1)
+
+
+def balanced(logits, y):
+    return (class_weights[y] * nn.functional.cross_entropy(logits, y, reduction="none")).mean()
+
+
+"""
 _CUT = """    # The sample is the first images of each class.
     each = 800 if train else 200
     keep = torch.cat([(y == k).nonzero()[:each, 0] for k in range(10)]).sort()[0]
@@ -53,7 +62,7 @@ for epoch in range(1, {epochs} + 1):
 {steer}        logits = model(x_train[batch])
         loss = loss_of(logits, y_train[batch])
         optimizer.zero_grad()
-        loss.backward()
+        {trained}.backward()
         optimizer.step()
 {schedule_step}        total_loss += loss.item() * len(batch)
         right += (logits.argmax(dim=1) == y_train[batch]).sum().item()
@@ -77,7 +86,7 @@ optimizer = torch.optim.LBFGS(model.parameters(), max_iter=5000, line_search_fn=
 
 def objective():
     optimizer.zero_grad()
-    loss = loss_of(model(x_train), y_train) + {decay} / 2 * layer.weight.square().sum()
+    loss = {loss}(model(x_train), y_train) + {decay} / 2 * layer.weight.square().sum()
     loss.backward()
     return loss
 
@@ -121,9 +130,12 @@ def training_script(run: Run) -> str:
         cut=_CUT if is_sample else "",
         subset=subset if n_train < available else "",
         seed=config.seed,
+        std=config.init_std,
     )
-    middle = _EXACT.format(decay=config.weight_decay) if config.is_exact else _loop(run)
-    return start + middle + _END
+    exact = _EXACT.format(
+        decay=config.weight_decay, loss="balanced" if config.balance else "loss_of"
+    )
+    return start + _BALANCED * config.balance + (exact if config.is_exact else _loop(run)) + _END
 
 
 def _loop(run: Run) -> str:
@@ -142,6 +154,7 @@ def _loop(run: Run) -> str:
         decay=config.weight_decay,
         optimizer=f"{OPTIMIZERS[config.optimizer].torch_class}(groups, {options})",
         **schedule,
+        trained="balanced(logits, y_train[batch])" if config.balance else "loss",
         epochs=-(-steps // per_epoch),
         order=_ORDERS[config.order],
         batch_size=config.batch_size,

@@ -16,7 +16,7 @@ from softmax_core.settings import DEFAULTS, TrainConfig
 from softmax_core.storage.container import Arrays, damage_reported, pack, require, unpack
 from softmax_core.training.run import Run, RunRecord, Snapshot
 
-MAX_BYTES = 200_000_000  # ResNet-18, the largest part that a model can have, is 45 MB
+MAX_BYTES = 200_000_000  # a pretrained network, the largest part of a model, is 45 MB
 
 
 def save_model(run: Run, path: str | os.PathLike) -> None:

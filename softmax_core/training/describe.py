@@ -20,6 +20,7 @@ _WORDS = {
     "schedule": "{} schedule",
     "order": "{} order",
     "train_fraction": "{:g} of the data",
+    "balance": "balanced classes",
     "engine": "{} engine",
     "device": "on {}",
 }
@@ -38,6 +39,8 @@ def describe(subject: "Run | TrainConfig", target: str = "", without: Container[
     ending = ""
     if not isinstance(subject, TrainConfig):
         target = subject.target
+        if config.choose_penalty and subject.steps:
+            shown["choose_penalty"] = "done"
         if config.batch_size >= subject.n_train:  # one batch has no order
             shown.pop("order", None)
         if subject.status in ("stopped", "diverged"):
@@ -58,8 +61,10 @@ def _words(name: str, value: Any, config: TrainConfig) -> str:
     if name == "epochs":
         first = phases(config)[0].epochs
         return count(value, "epoch") + (f" (at first {first:,})" if first != value else "")
+    if name == "choose_penalty":  # a config's is not chosen yet, but a run's is
+        return "chosen weight decay" + (f" {config.weight_decay:g}" if value == "done" else "")
     label = SETTINGS[name].label.lower()
-    if isinstance(value, bool):
+    if isinstance(value, bool) and name not in _WORDS:
         return label if value else f"no {label}"
     return _WORDS.get(name, label + (" {:g}" if isinstance(value, float) else " {}")).format(value)
 

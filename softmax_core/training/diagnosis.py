@@ -8,8 +8,6 @@ import numpy as np
 
 from softmax_core.data.builtin.mnist import TITLES
 from softmax_core.data.builtin.synthetic import is_synthetic
-from softmax_core.engines.exact.newton import Newton
-from softmax_core.engines.exact.objective import Objective
 from softmax_core.engines.samples import Samples
 from softmax_core.progress import finish
 from softmax_core.settings import TrainConfig
@@ -75,7 +73,10 @@ def _not_converged(trainer: "Trainer", model: Snapshot, start: float) -> Diagnos
     config, dataset = trainer.config, trainer.dataset
     if dataset.name in TITLES or is_synthetic(dataset.name) or dataset.name.startswith("points-"):
         return None
-    chosen = {name: getattr(config, name) for name in ("features", "optimizer", "seed", "engine")}
+    chosen = {
+        name: getattr(config, name)
+        for name in ("features", "optimizer", "seed", "engine", "balance")
+    }
     if config != resolve(replace(TrainConfig(), **chosen), dataset):
         return None
     before, after = _newton_step_gain(trainer.train, model, config.weight_decay)
@@ -90,6 +91,9 @@ def _newton_step_gain(train: Samples, model: Snapshot, weight_decay: float) -> t
 
     On large data, the step is found on some rows and judged on others, which it cannot overfit.
     """
+    from softmax_core.engines.exact.newton import Newton  # it loads SciPy
+    from softmax_core.engines.exact.objective import Objective
+
     outputs, features = model.weight.shape
     stride = math.ceil(len(train) * (features + 20) * (outputs + 2) / CHECK_WORK)
     found_on, judged_on = (
@@ -100,6 +104,6 @@ def _newton_step_gain(train: Samples, model: Snapshot, weight_decay: float) -> t
     if outputs > 1:  # Newton's steps keep the classes' mean, which only the penalty sees, at 0
         here -= here.mean(axis=0)
     width = int(min(300, (1e8 / outputs) ** (1 / 3)))
-    there, _ = finish(Newton(found_on, weight_decay, width).step(here))
-    objective = Objective(judged_on, weight_decay)
+    there, _ = finish(Newton(found_on, outputs, weight_decay, width).step(here))
+    objective = Objective(judged_on, outputs, weight_decay)
     return finish(objective.at(here)).value, finish(objective.at(there)).value

@@ -18,14 +18,20 @@ MAX_EXACT_EPOCHS = 100  # Newton's method stops as soon as it has converged
 
 def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
     """The same settings, with nothing left unset or automatic."""
-    if config.features != "pixels" and not dataset.is_images:
-        raise LabError(f"The {config.features} features are only for images. Leave them unset.")
-    defaults = {**DEFAULTS, **dataset.defaults, **feature_kind(config.features).defaults}
+    features = config.features or dataset.defaults.get("features", DEFAULTS["features"])
+    if features != "pixels" and not dataset.is_images:
+        raise LabError(f"The {features} features are only for images. Leave them unset.")
+    defaults = {**DEFAULTS, **dataset.defaults, **feature_kind(features).defaults}
     optimizer = config.optimizer or _unset_optimizer(config, defaults["optimizer"])
     # A setting that has no effect counts as unset, so that it cannot tell two runs apart.
     ignored = OPTIMIZERS[optimizer].ignores
     given = {k: v for k, v in vars(config).items() if v is not None and k not in ignored}
-    config = replace(TrainConfig(**defaults | given), optimizer=optimizer)
+    if "weight_decay" in given or "choose_penalty" in ignored:
+        defaults["choose_penalty"] = False
+    if given.get("choose_penalty"):
+        given.pop("weight_decay", None)
+    balance = config.balance and bool(dataset.classes)
+    config = replace(TrainConfig(**defaults | given), optimizer=optimizer, balance=balance)
 
     n_train = split_sizes(config, len(dataset.train))[0]
     if config.is_exact:
@@ -53,6 +59,8 @@ def resolve(config: TrainConfig, dataset: Dataset) -> TrainConfig:
 
 def _unset_optimizer(config: TrainConfig, suited: str) -> str:
     """The one that suits the data, unless something that it cannot do was asked for."""
+    if config.choose_penalty:
+        return "exact"
     unset, optimizer = TrainConfig(), OPTIMIZERS[suited]
     unused = {*optimizer.ignores, "device"} - {"seed"}
     asked = any(getattr(config, name) != getattr(unset, name) for name in unused)

@@ -30,8 +30,12 @@ class Problem:
             splits = [replace(split, targets=split.targets - self._mean) for split in splits]
 
         samples, test = (Samples.of(s, self.dtype) for s in splits)
+        if config.is_exact:
+            samples, test = samples.compressed(), test.compressed()
         train_rows, validation_rows = choose_rows(config, dataset.train.targets)
         self.train = samples.only(train_rows if rows is None else rows)
+        if config.balance:
+            self.train = self.train.balanced()
         held_out = {"validation": samples.only(validation_rows), "test": test}
         self.held_out = {name: part for name, part in held_out.items() if len(part)}
 

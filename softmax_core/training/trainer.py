@@ -19,7 +19,7 @@ from softmax_core.errors import LabError
 from softmax_core.features.extraction import featured
 from softmax_core.model import initial_weight
 from softmax_core.progress import OnProgress, Progress, Work, finish
-from softmax_core.settings import TrainConfig
+from softmax_core.settings import DEFAULTS, TrainConfig
 from softmax_core.training.history import History
 from softmax_core.training.plan import resolve
 from softmax_core.training.problem import Problem
@@ -85,14 +85,15 @@ class Trainer:
 
         self.generator = torch.Generator().manual_seed(config.seed)
         outputs, features = len(dataset.classes) or 1, self.train.inputs.shape[1]
-        weight = initial_weight(outputs, features, self.generator).astype(problem.dtype)
-        if problem.centred or config.is_exact:
+        weight = initial_weight(outputs, features, config.init_std, self.generator)
+        weight = weight.astype(problem.dtype)
+        if config.is_exact or (problem.centred and config.init_std == DEFAULTS["init_std"]):
             weight[:] = 0
         model = Snapshot(0.0, weight, np.zeros(outputs, problem.dtype))
         point = finish(problem.scoring(model, problem.probe))
         self.history = History(len(self.train), config.batch_size, model, point)
         if config.is_exact:
-            self.solver: Solver = maker(config)(outputs, self.train, config)
+            self.solver: Solver = maker(config)(outputs, self.train, config.weight_decay)
         else:
             self.engine: Engine = maker(config)(weight, model.bias, self.train, config)
             step_work = 2 * config.batch_size * weight.size + self.engine.step_overhead
@@ -160,10 +161,18 @@ class Trainer:
 
     def _solver_step(self) -> Pausing[None]:
         """It changes nothing before its last pause, so it can be dropped and begun again."""
+        config, solver = self.config, self.solver
         before = np.column_stack(self.history.latest[0][1:])
-        after, converged = yield from self.solver.step(before)
+        if config.choose_penalty and not self.steps:
+            from softmax_core.engines.exact.penalty import choose_penalty  # it loads SciPy
+
+            weight_decay, before = yield from choose_penalty(self.train, len(before))
+            config = replace(config, weight_decay=weight_decay)
+            solver = maker(config)(len(before), self.train, weight_decay)
+        after, converged = yield from solver.step(before)
         model = Snapshot(self.steps + 1.0, after[:, :-1].copy(), after[:, -1].copy())
         point = yield from self.problem.scoring(model, self.train)
+        self.config, self.solver = config, solver
         self.steps += self.history.add_batches(np.zeros((1, 2)))
         self.history.add_point(model, point)
         self.history.end_epoch({})

@@ -110,12 +110,13 @@ def _job(
 
 def _launch(samples: Samples, job: Job, update: Update, outputs: ndarray | None = None) -> None:
     """Run the loop, with a partner if one is allowed and worth starting."""
-    data = Data(samples.inputs, float32(samples.scale), samples.rows, samples.targets)
+    weights = _NONE if samples.weights is None else samples.weights
+    data = Data(samples.inputs, float32(samples.scale), samples.rows, samples.targets, weights)
     if job.task == PREDICT:
         data = data._replace(targets=_NONE)  # of whatever type they were
 
     def run(leading: bool) -> None:
-        x, per_sample = _aligned_zeros(TILE, job.w.shape[1]), np.zeros((4, TILE), float32)
+        x, per_sample = _aligned_zeros(TILE, job.w.shape[1]), np.ones((5, TILE), float32)
         x[:, samples.inputs.shape[1]] = 1
         own = _aligned_zeros(len(job.w), TILE) if outputs is None else outputs
         run_loop(

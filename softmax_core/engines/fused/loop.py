@@ -22,6 +22,7 @@ from softmax_core.engines.fused.second_core import (
 )
 from softmax_core.engines.fused.step import (
     TARGET,
+    WEIGHT,
     Update,
     adam_step,
     cross_entropy,
@@ -57,6 +58,8 @@ def _sum_rows(data: Data, job: Job, tile: Tile, rows: tuple, batch: int, place: 
             continue
         for i in range(count):
             tile.per_sample[TARGET, i] = data.targets[data.rows[first + i]]
+        for i in range(count if len(data.weights) else 0):
+            tile.per_sample[WEIGHT, i] = data.weights[data.rows[first + i]]
         if len(job.w) > 1:
             loss, right = cross_entropy(tile, count, 1 / batch, job.relative)
         else:

@@ -24,6 +24,7 @@ class Data(NamedTuple):
     scale: float32  # what the inputs are multiplied by
     rows: ndarray  # int64: the batches, one after another
     targets: ndarray  # (N,) float32: class indices or numbers
+    weights: ndarray  # (N,) float32: what each sample counts for, or empty if they are equal
 
 
 class Tile(NamedTuple):
@@ -31,7 +32,7 @@ class Tile(NamedTuple):
 
     x: ndarray  # (rows, width): the inputs as float32, then a 1 for the bias, then zeros
     outputs: ndarray  # (outputs, rows), which the loss turns into its gradient
-    per_sample: ndarray  # (4, rows): the target, and the loss's intermediate results
+    per_sample: ndarray  # (5, rows): the target, the weight, and the loss's intermediate results
     upcoming: ndarray  # (1, BLOCK): the addresses to prefetch
 
 

@@ -21,7 +21,7 @@ from softmax_core.engines.fused.vectors import LANES, compiled, exp, full, load,
 
 TINY = 1e-20  # adding and subtracting it flushes denormal numbers, which slow many CPUs
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's, as in PyTorch
-TARGET, PREDICTED, MARGIN, TOTAL = range(4)  # the rows of `Tile.per_sample`
+TARGET, WEIGHT, PREDICTED, MARGIN, TOTAL = range(5)  # the rows of `Tile.per_sample`
 
 
 class Update(NamedTuple):
@@ -34,7 +34,7 @@ class Update(NamedTuple):
 
 @compiled
 def cross_entropy(tile: Tile, count: int, one_over_batch: float, relative: bool) -> tuple:
-    """The summed loss and the number right. The logits are replaced by errors / B."""
+    """The summed loss and the number right. The logits are replaced by errors · weight / B."""
     logits, per_sample = tile.outputs, tile.per_sample
     for i in range(0, count, LANES):
         y, predicted = load(per_sample, TARGET, i), full(0)
@@ -49,12 +49,13 @@ def cross_entropy(tile: Tile, count: int, one_over_batch: float, relative: bool)
             power = exp(load(logits, k, i) - max_logit)
             store(logits, k, i, power)
             total = total + power
-        scale, reference = one_over_batch / total, full(0)
+        weight = load(per_sample, WEIGHT, i) * one_over_batch
+        scale, reference = weight / total, full(0)
         if relative:
-            reference = load(logits, 0, i) * scale - where(y == 0, one_over_batch, 0)
+            reference = load(logits, 0, i) * scale - where(y == 0, weight, 0)
             store(logits, 0, i, 0)  # class 0's logit less itself, for the next tile
         for k in range(relative, len(logits)):
-            error = load(logits, k, i) * scale - where(y == k, one_over_batch, 0)  # p − onehot(y)
+            error = load(logits, k, i) * scale - where(y == k, weight, 0)  # p − onehot(y)
             store(logits, k, i, error - reference)
         store(per_sample, PREDICTED, i, predicted)
         store(per_sample, MARGIN, i, max_logit - true_logit)

@@ -43,6 +43,7 @@ def second_core_always_tried(monkeypatch):
         schedule=st.sampled_from(["constant", "cosine"]),
         seed=st.integers(0, 99),
         optimizer=st.sampled_from(["sgd", "adam"]),
+        balance=st.booleans(),
     ),
 )
 def test_engines_agree_step_by_step(n, features, classes, pixels, config):

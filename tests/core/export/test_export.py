@@ -66,8 +66,18 @@ def cells(content, **dialect):
         {"train_fraction": 0.1, "order": "sorted", "lr": 0.01, "batch_size": 50},
         {"earlier": "10:0.05:1,20:0.01:5", "momentum": 0.5},
         {"earlier": "32:0.05:1,40:0.02:5", "schedule": "cosine"},
+        {"balance": True, "train_fraction": 0.01, "batch_size": 16, "lr": 0.02, "init_std": 0.1},
     ],
-    ids=["default", "momentum", "adam", "subset", "sorted", "steered", "steered cosine"],
+    ids=[
+        "default",
+        "momentum",
+        "adam",
+        "subset",
+        "sorted",
+        "steered",
+        "steered cosine",
+        "balanced",
+    ],
 )
 def test_the_script_repeats_the_run(sample, execute, settings):
     execute(train(sample, TrainConfig(epochs=2, **settings)))
@@ -83,7 +93,7 @@ def test_the_script_stops_where_the_run_was_stopped(sample, execute, steps):
 
 
 def test_the_script_finds_the_same_exact_solution(sample, execute):
-    config = TrainConfig(optimizer="exact", weight_decay=0.1, train_fraction=0.05)
+    config = TrainConfig(optimizer="exact", weight_decay=0.1, train_fraction=0.02, balance=True)
     execute(train(sample, config), tolerance=1e-3)
 
 

@@ -183,3 +183,9 @@ def test_data_that_the_kernel_could_not_read_safely_is_refused(inputs, targets, 
     split = Split(np.array(inputs), np.array(targets))
     with pytest.raises(LabError, match=cause):
         Dataset("bad", split, split, tuple(classes))
+
+
+@pytest.mark.parametrize("std", [0, 0.01, 3])
+def test_the_initial_weights_have_the_size_asked_for(sample, std):
+    weight = Trainer(sample, TrainConfig(init_std=std)).result().weight
+    assert weight.std() == pytest.approx(std, rel=0.05)
