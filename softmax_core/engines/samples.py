@@ -18,23 +18,25 @@ from softmax_core.progress import finish
 T = TypeVar("T")
 Pausing = Generator[Any, None, T]  # long work, which can pause at each `yield`
 CHUNK = 500_000  # numbers: few enough to stay in the CPU's cache
-SPARSE_SHARE, SPARSE_FEATURES = 0.05, 200  # at most this share non-zero, in at least so many
 KERNEL_WORK = 1_000_000_000  # multiply-adds in one call to the kernel
 
 
 @dataclass(frozen=True)
 class Samples:
-    inputs: Any  # (N, features): an array or, once `compressed`, perhaps a SciPy CSR array
+    inputs: Any  # (N, features): an array or, for words in float64, a SciPy CSR array
     targets: np.ndarray  # (N,) floats, class indices included
     rows: np.ndarray  # the ones in use, so that a subset costs no copy
     weights: np.ndarray | None = None  # (N,): what each counts for in training, but not in scores
 
     @classmethod
     def of(cls, split: Split, precision: np.dtype | type = np.float32) -> "Samples":
-        flat = split.inputs.reshape(len(split), np.prod(split.inputs.shape[1:]))
-        # Numba would compile afresh for read-only or scattered arrays.
-        kind = flat.dtype if flat.dtype in (np.uint8, np.float32) else precision
-        inputs = np.require(flat, kind, ["C", "W"])
+        if precision == np.float64 and hasattr(split.inputs, "csr"):
+            inputs = split.inputs.csr.astype(np.float64)
+        else:
+            flat = split.inputs.reshape(len(split), np.prod(split.inputs.shape[1:]))
+            # Numba would compile afresh for read-only or scattered arrays.
+            kind = flat.dtype if flat.dtype in (np.uint8, np.float32) else precision
+            inputs = np.require(flat, kind, ["C", "W"])
         return cls(inputs, split.targets.astype(precision), np.arange(len(split), dtype=np.int64))
 
     def __len__(self) -> int:
@@ -49,17 +51,6 @@ class Samples:
         counts = np.bincount(y[self.rows], minlength=y.max() + 1)
         by_class = len(self) / np.count_nonzero(counts) / counts.clip(min=1)
         return replace(self, weights=by_class[y].astype(self.targets.dtype))
-
-    def compressed(self) -> "Samples":
-        """For the exact solvers: inputs that are mostly zeros, as words are, become sparse."""
-        if self.inputs.dtype == np.uint8 or self.inputs.shape[1] < SPARSE_FEATURES:
-            return self
-        subset = self.inputs[:: len(self.inputs) // 200 + 1]
-        if np.count_nonzero(subset) >= SPARSE_SHARE * subset.size:
-            return self
-        from scipy.sparse import csr_array
-
-        return replace(self, inputs=csr_array(self.inputs).astype(np.float64))
 
     @property
     def is_sparse(self) -> bool:
@@ -127,7 +118,7 @@ class Samples:
         if len(outputs) == 1:
             return np.square(outputs[0] - y).sum(dtype=np.float64), 0
         losses = sample_losses(outputs.T, y.astype(np.intp))
-        return losses.sum(dtype=np.float64), np.count_nonzero(outputs.argmax(axis=0) == y)
+        return losses.sum(dtype=np.float64), int((outputs.argmax(axis=0) == y).sum())
 
 
 @cache

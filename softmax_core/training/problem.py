@@ -30,8 +30,6 @@ class Problem:
             splits = [replace(split, targets=split.targets - self._mean) for split in splits]
 
         samples, test = (Samples.of(s, self.dtype) for s in splits)
-        if config.is_exact:
-            samples, test = samples.compressed(), test.compressed()
         train_rows, validation_rows = choose_rows(config, dataset.train.targets)
         self.train = samples.only(train_rows if rows is None else rows)
         if config.balance:

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 from numpy import ndarray
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_lapack_funcs  # type: ignore[import-untyped]
 
 from softmax_core.engines.exact.objective import Objective, Point
 from softmax_core.engines.samples import Pausing, Samples

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from softmax_core.data.dataset import Split
 from softmax_core.engines.cores import one_thread
 from softmax_core.engines.engine import Solver
 from softmax_core.engines.exact.least_squares import LeastSquares
@@ -45,14 +46,13 @@ def fit_exact(
     weight_decay: float | None = None,
     balance: bool = False,
 ) -> Fit:
-    """Inputs are finite, (N, features). Targets are class indices, or numbers if `classes` is 0.
+    """Inputs are finite, as in a `Split`. Targets are class indices, or numbers for 0 `classes`.
 
     Without a `weight_decay`, it chooses one on these rows. `balance` weights the classes equally.
     """
-    inputs = inputs if inputs.dtype == np.float32 else inputs.astype(np.float64, copy=False)
-    samples = Samples(inputs, np.asarray(targets, np.float64), np.arange(len(inputs))).compressed()
+    samples = Samples.of(Split(inputs, np.asarray(targets)), np.float64)
     samples, outputs = samples.balanced() if balance and classes else samples, classes or 1
-    parameters = np.zeros((outputs, inputs.shape[1] + 1))
+    parameters = np.zeros((outputs, samples.inputs.shape[1] + 1))
     if weight_decay is None:
         weight_decay, parameters = finish(choose_penalty(samples, outputs))
     solver = exact_solver(outputs, samples, weight_decay)

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 
 from softmax_core import Split, TrainConfig, train
+from softmax_core.data.sparse import SparseRows
 from softmax_core.engines.exact import objective, preconditioner
 from softmax_core.engines.exact.solvers import fit_exact
 from softmax_core.engines.samples import Samples
@@ -47,8 +49,10 @@ def test_sparse_inputs_reach_the_same_minimum(classes):
     data, random = random_data(n=300, features=250, classes=classes), np.random.default_rng(0)
     x = (5 * data.train.inputs * (random.random((300, 250)) < 0.02)).astype(np.float32)
     y = data.train.targets * (1 if classes else 1e6)
-    assert Samples.of(Split(x, y)).compressed().is_sparse
-    run = train(replace(data, train=Split(x, y)), TrainConfig(optimizer="exact", weight_decay=0.01))
+    split = Split(SparseRows(csr_array(x)), y)
+    assert Samples.of(split, np.float64).is_sparse
+    config = TrainConfig(optimizer="exact", weight_decay=0.01)
+    run = train(replace(data, train=split, test=split), config)
     x = x.astype(np.float64)
     model = theirs(x, y, 0.01) if classes else Ridge(alpha=300 * 0.01 / 2).fit(x, y)
     np.testing.assert_allclose(run.weight, np.atleast_2d(model.coef_), atol=1e-5 * y.max())
