@@ -82,6 +82,8 @@ def _is_unstable(run: Run | None) -> bool:
 def _fits_beside(ghost: Run, run: Run | None, metric: str) -> bool:
     if metric == "loss" and _is_unstable(ghost) and not _is_unstable(run):
         return False  # its height would flatten the other curves
+    if run and ghost.curve[-1]["epoch"] < EARLY * epoch_span(run):
+        return False  # it lies wholly in the steep start, which the frame leaves out
     # A solver's iterations and SGD's epochs are not on one scale.
     return not run or run.config.is_exact == ghost.config.is_exact
 
@@ -90,7 +92,8 @@ def _steering_marks(run: Run) -> list[dict]:
     marks = []
     for before, after in changes(run.config):
         epoch = before.until / run.steps_per_epoch
-        text = f"rate {after.lr:g}" if after.lr != before.lr else f"to epoch {after.epochs:,}"
+        news = [f"rate {after.lr:g}"] * (after.lr != before.lr)
+        text = ", ".join(news + [f"to epoch {after.epochs:,}"] * (after.epochs != before.epochs))
         label = {"text": text, "textposition": "middle", "yanchor": "top", "font": {"size": 11}}
         place = {"x0": epoch, "x1": epoch, "yref": "paper", "y0": 0, "y1": 1}
         style = {"color": GREY, "dash": "dash", "width": 1}
@@ -113,7 +116,7 @@ def learning_curves(
         if _fits_beside(ghost, run, metric):
             split = "test" if ghost.n_test else "train"
             faded = {"opacity": 0.8, "showlegend": False}
-            column, name = f"{split}_{metric}", f"Earlier {split}"
+            column, name = f"{split}_{metric}", f"Earlier run, {split}"
             traces.append(curve_line(ghost.curve, column, name, colour, "solid", 1.2, **faded))
             spans.append(epoch_span(ghost))
     chart = over_epochs(metric, traces, max(spans, default=epochs), floor)

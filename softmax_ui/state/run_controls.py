@@ -36,7 +36,7 @@ class RunControls:
         if live and active:
             commands |= {"Step": self._step, "Stop": live.stop}
             commands |= {"Resume": self._resume} if state is State.PAUSED else {"Pause": live.pause}
-        elif not run or self.settings_changed:
+        elif not run:
             commands["Step"] = self._step
         if run:
             commands["Reset"] = lambda: self.shown.replace(None)

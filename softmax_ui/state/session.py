@@ -123,19 +123,28 @@ def mode() -> UrlState:
 
 def carry_settings(prefix: str) -> None:
     """Keep Train's part of the URL on a page that does not show it, so that a reload finds it."""
-    choices, context = settings(prefix=prefix), st.session_state.get("settings context")
-    if context and context.dataset.name == choices["data"]:
-        query = choices.query_for(
-            context.shown.name, _sliders(choices, context.dataset), context.dataset
-        )
+    choices = settings(prefix=prefix)
+    dataset = getattr(st.session_state.get("settings context"), "dataset", None)
+    if dataset and dataset.name == choices["data"]:
+        context = _context(dataset, choices)
+        context.shown.refresh(context.workspace, dataset)
+        query = context.query()
     else:
         query = choices.query(choices.linked, choices.chosen)
     write_url({prefix + name: text for name, text in query.items()})
 
 
+def delete_run(run: Run) -> None:
+    """The URL must not go on naming it either, or the next page would train it again."""
+    workspace().runs.delete(run.id)
+    if run.data == (choices := settings())["data"]:
+        choices.linked.clear()
+
+
 def use_data(name: str, classify: bool, **values: object) -> None:
-    """Make this the data set in use, with its own defaults for whatever is not given."""
-    settings(classify).reset(data=name, **values)
+    """Make this the data set in use, with the values given, or else as it was left."""
+    shown = st.session_state.get("shown", {}).get(name)
+    settings(classify).reset(**(values or (shown.sliders if shown else {})) | {"data": name})
     picked_run().reset()
     work_on(name)
 
@@ -189,6 +198,7 @@ def open_latest_page() -> PageContext:
     if not st.session_state.get("regression in hand") and not _links_to_regression():
         return open_page()
     st.session_state["regression in hand"] = True
+    carry_settings("train.")
     return open_regression_page()[0]
 
 
@@ -236,7 +246,9 @@ def _chosen_dataset(choices: UrlState, name: str) -> Dataset | None:
 
 def context_for(dataset: Dataset, choices: RunSettings) -> PageContext:
     """Also writes the URL."""
-    context = _context(dataset, choices)
+    context, by_data = _context(dataset, choices), st.session_state["shown"]
+    for name in [name for name in by_data if name != dataset.name]:
+        by_data[name].release()
     if linked := dict(choices.linked):
         choices.linked.clear()
         stopped_at = linked.pop("stopped_at", 0)
@@ -254,9 +266,8 @@ def _context(dataset: Dataset, choices: RunSettings) -> PageContext:
     by_data = st.session_state.setdefault("shown", LRUCache(MAX_SHOWN))
     if dataset.name not in by_data:
         by_data[dataset.name] = Shown.at_first(workspace(), dataset)
-    for name in [name for name in by_data if name != dataset.name]:
-        by_data[name].release()
     config, shown = _sliders(choices, dataset), by_data[dataset.name]
+    shown.sliders = dict(choices.chosen)
     context = PageContext(workspace(), tab(), dataset, choices, config, shown, picked_run())
     st.session_state[f"{choices.group} context"] = context
     return context

@@ -24,6 +24,7 @@ class Shown:
     live: LiveRun | None = None
     stored: Run | None = None
     before: list[Run | LiveRun] = field(default_factory=list)  # latest first
+    sliders: dict = field(default_factory=dict)  # for when the tab comes back to this data set
     sliders_seen: TrainConfig | None = None  # by Instant mode, which acts when they change
     prefetch: Job | None = None
 

@@ -27,7 +27,9 @@ def draw(context: PageContext, moment: Moment) -> Parts:
     curves = [learning_curves(m, run, ghosts, context.config.epochs) for m in ("loss", "accuracy")]
     model, then = Markup(), moment.then
     if then and epoch is not None:
-        model = tag("span.sl-when", f"At epoch {round(then.snapshots[-1].epoch, 2):g}")
+        at = round(then.snapshots[-1].epoch, 2)
+        nearest = "" if at == round(epoch, 2) else ", the nearest that is kept"
+        model = tag("span.sl-when", f"At epoch {at:g}{nearest}")
     model += class_weights(dataset, then)
     if then and dataset.is_images and len(dataset.test):
         model += _answers(dataset, then)

@@ -1,12 +1,14 @@
 """The live panel's own parts, as HTML: its buttons, its status line and its ghosts."""
 
+from functools import lru_cache
+
 from markupsafe import Markup
 
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.training.describe import describe
-from softmax_core.training.plan import effective_settings
+from softmax_core.training.plan import effective_settings, engines_for
 from softmax_core.training.run import Run
-from softmax_core.training.run_name import RunName
+from softmax_core.training.run_name import MAIN, RunName
 from softmax_ui.charts.curves import GHOST_COLOURS
 from softmax_ui.server.live_run import State
 from softmax_ui.state.run_controls import RunControls
@@ -70,7 +72,8 @@ def status(controls: RunControls, error: str) -> Markup:
         paused = shown.state is State.PAUSED
         word = run.status if shown.ended_run else "paused" if paused else "training"
         fraction = run.steps / run.total_steps
-        epoch = f"{run.steps / run.steps_per_epoch:.1f}".removesuffix(".0")
+        passes = run.steps / run.steps_per_epoch
+        epoch = f"{passes:.1g}" if passes < 0.1 else f"{passes:.1f}".removesuffix(".0")
         where = f"epoch {epoch} of {run.config.epochs:,} · step {run.steps:,}"
         headline = tag("b", word.title()) + f" · {where} · {run.seconds:.2f} s of compute"
     elif name and not live:
@@ -120,10 +123,11 @@ def ghosts(runs: list[Run], current: RunName | TrainConfig) -> Markup:
         score = f"{test['accuracy']:.1%}" if "accuracy" in test else ""
         score = f"RMSE {number(test['rmse'])}" if "rmse" in test else score
         label = _differences(run, name.config)
+        has_curve = run.config.is_exact == name.config.is_exact
         chips.append(
             tag(
                 "button.sl-ghost",
-                tag("i", style=f"border-color:{colour}"),
+                tag("i", style=f"border-color:{colour}") if has_curve else "",
                 tag("span.sl-clip", label),
                 tag("b", score),
                 value=f"ghost {run.id}",
@@ -134,14 +138,19 @@ def ghosts(runs: list[Run], current: RunName | TrainConfig) -> Markup:
 
 
 def _differences(run: Run, config: TrainConfig) -> str:
-    theirs, ours = effective_settings(run.config), effective_settings(config)
-    parts = [
-        f"{SETTINGS[name].label.lower()} {setting_text(value)}"
-        for name, value in theirs.items()
-        if name not in ("earlier", "engine") and ours.get(name, value) != value
-    ]
-    if run.config.earlier != config.earlier:
-        parts.append("steered" if run.config.earlier else "not steered")
+    theirs, ours = _in_words(run.config), _in_words(config)
+    parts = [w for n, w in theirs.items() if w != ours.get(n, "" if n in MAIN else w)]
     if stopped_at := RunName.of(run).stopped_at:
         parts.append(f"to step {stopped_at:,}")
-    return ", ".join(parts) or ("the whole run" if theirs == ours else f"{theirs['engine']} engine")
+    return ", ".join(parts) or "these settings"
+
+
+@lru_cache(64)
+def _in_words(config: TrainConfig) -> dict[str, str]:
+    """Each setting that has an effect. `describe` has no words for one at its default."""
+    return {
+        name: describe(config, without=SETTINGS.keys() - {name})
+        or f"{SETTINGS[name].label.lower()} {setting_text(value)}"
+        for name, value in effective_settings(config).items()
+        if name != "earlier" and (name != "engine" or value != engines_for(config)[0])
+    }

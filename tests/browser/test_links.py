@@ -8,7 +8,16 @@ from playwright.sync_api import expect
 
 from softmax_core import TrainConfig, train
 from tests.browser.driver import button, open_page, settle
-from tests.browser.steps import ENDLESS, SAMPLE, figure, run_row, start_training, status, step_count
+from tests.browser.steps import (
+    ENDLESS,
+    SAMPLE,
+    act_on,
+    figure,
+    run_row,
+    start_training,
+    status,
+    step_count,
+)
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +127,14 @@ def test_another_tabs_instant_link_leaves_a_paused_run_alone(app, visit):
     expect(status(second)).to_contain_text("Finished")
     button(first, "Step").click()
     expect(status(first)).to_contain_text(re.compile(f"Paused.*step {paused_at + 1:,} "))
+
+
+def test_a_deleted_run_is_not_trained_again_from_the_url(app, visit):
+    page = visit(f"{app.url}/?{SAMPLE}&lr=0.3&epochs=1")
+    expect(status(page)).to_contain_text("Finished")
+    open_page(page, "Compare")
+    act_on(run_row(page, "rate 0.3"), "Delete")
+    button(page, "Yes, delete it").click()
+    expect(page).to_have_url(re.compile(r"sample&next_lr=0\.3"))
+    open_page(page, "Train")
+    expect(status(page)).to_contain_text("Ready")

@@ -11,6 +11,7 @@ from softmax_core.messages import count
 from softmax_core.settings import Setting
 from softmax_core.storage import model_file
 from softmax_core.storage.runs import MAX_NAME, Entry
+from softmax_core.training.run import Run
 from softmax_ui.charts.colours import PALETTE
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
@@ -45,7 +46,7 @@ def show() -> None:
                 session.show_run(run, dataset)
             st.switch_page("pages/regression.py" if dataset else "pages/try_it.py")
         elif entry := workspace.runs.entry(run.id):
-            (_rename if action == "rename" else _delete)(workspace, entry)
+            _rename(workspace, entry) if action == "rename" else _delete(run, entry)
     runs = [run for id in ticked[-len(PALETTE) :] if (run := workspace.runs.find(id))]
     choices.set(runs=",".join(run.id for run in runs) or None)
 
@@ -144,6 +145,6 @@ def _rename(workspace: Workspace, entry: Entry) -> None:
             save_export.attempt(lambda: workspace.runs.rename(entry.id, name))
 
 
-def _delete(workspace: Workspace, entry: Entry) -> None:
+def _delete(run: Run, entry: Entry) -> None:
     what = f"The run “{entry.name}” will be gone for good."
-    save_export.confirm_deletion(what, lambda: workspace.runs.delete(entry.id))
+    save_export.confirm_deletion(what, partial(session.delete_run, run))
