@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from softmax_core.settings import PRESETS
+from softmax_core.storage.uploads import is_upload
 from softmax_ui.state import session
 from softmax_ui.views import train
 from softmax_ui.views.gallery.filters import open_gallery
@@ -22,6 +23,8 @@ with right:  # first, so that a new run is under way while the controls are draw
     panel = LivePanel(context, partial(train.draw, context))
     panel.charts("curves", height=268)
     panel.view("ghosts")
+    if is_upload(context.dataset.name):  # one test split of a small data set can be lucky
+        st.page_link("pages/inspect_model.py", label="See the report, with cross-validation")
     panel.view("model", on_click=lambda row: st.session_state.update({"clicked image": row}))
 with left, st.container(key="controls"):
     controls.data_picker(context)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import ROOT
 
-CORE = "data features engines training analysis storage export loading prediction"
+CORE = "data features engines training analysis storage export loading prediction reporting"
 UI = "charts server state widgets views cli"
 # Each may import those before it, and the small modules that are not listed.
 LAYERS = [

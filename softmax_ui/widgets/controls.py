@@ -109,7 +109,8 @@ def advanced(context: PageContext) -> None:
     with expander:
         if context.dataset.is_images and not context.dataset.has_photos:
             features(context)
-        for name in [name for name in SLIDERS if name not in (*MAIN, "features")]:
+        elsewhere = (*MAIN, "features", *(() if context.dataset.classes else ("balance",)))
+        for name in [name for name in SLIDERS if name not in elsewhere]:
             # "auto" must stay on show, not the engine that it came to.
             value = context.choices[name] if name == "engine" else getattr(context.config, name)
             context.choices.control(name, value, disabled=name in context.config.ignored)

@@ -54,6 +54,13 @@ def export_menu(run: Run | None, dataset: Dataset | None) -> None:
         menu.download_button(label, make, name, on_click="ignore", width="stretch")
         menu.caption(help)  # a tooltip would cover the button above
 
+    def coefficients() -> bytes:
+        from softmax_core.analysis.coefficients import Coefficients, coefficients_of
+        from softmax_core.export.coefficients import coefficients_csv
+
+        found = finish(coefficients_of(run, dataset)) if dataset else Coefficients.of(run)
+        return coefficients_csv(found)
+
     def predictions() -> bytes:
         assert dataset
         return predictions_csv(dataset.test, finish(outputs_on_test(run, dataset))[1], run.classes)
@@ -72,6 +79,9 @@ def export_menu(run: Run | None, dataset: Dataset | None) -> None:
         lambda: history_csv(run),
         f"A row for each epoch.{running}",
     )
+    if run.encoder:
+        help = "In your own units, and enough to score a row in a spreadsheet."
+        offer("Coefficients (.csv)", "-coefficients.csv", coefficients, help)
     if dataset and len(dataset.test):
         offer("Test predictions (.csv)", "-predictions.csv", predictions, "A row for each sample.")
 
