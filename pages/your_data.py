@@ -19,8 +19,8 @@ if file:
 else:
     left, right = st.columns(2, gap="large")
     left.markdown(
-        "**A table** has one example to a row, and one column to predict. CSV, Excel, ods, JSON "
-        "and Parquet all work, and so does a label with 784 pixel columns.\n"
+        "**A table** has one example to a row, and one column to predict from numbers, categories, "
+        "dates or text. CSV, Excel, ods, JSON, Parquet and NumPy files all work.\n"
         "```text\nspecies, island,    mass\nAdelie,  Torgersen, 3750\nGentoo,  Biscoe,    5700\n```"
     )
     right.markdown(

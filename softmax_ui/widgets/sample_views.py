@@ -81,7 +81,7 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
     totals = parts.clip(min=0).sum(), parts.clip(max=0).sum(), explanation.bias, explanation.gap
     sums = {
         "": [f"The {noun}s for {first}", f"The {noun}s for {second}", "The biases", "Logit gap"],
-        "Push": [f"{value:+z.3f}" for value in totals],
+        "Push": [f"{value:+z,.3f}" for value in totals],
     }
     legend = markup.note(f"Blue pushes toward {first}, and orange toward {second}.")
     body = tag("div.sl-detail", shown, tag("div.sl-sums", legend, markup.table(sums, marked=3)))
@@ -91,7 +91,10 @@ def why(run: Run, inputs: np.ndarray, toward: int, away: int) -> Markup:
 
 def why_number(run: Run, inputs: np.ndarray) -> Markup:
     explanation = explain(run, inputs, 0)
-    note = f"Each {_noun(run)} adds this much to the bias, {digits(explanation.bias)}."
+    start = "the bias"
+    if run.encoder.schema or any(column.means != (0,) for column in run.encoder.columns):
+        start = "the prediction for an average row" + " with no words" * bool(run.encoder.texts)
+    note = f"Each {_noun(run)} adds this much to {start}, {digits(explanation.bias)}."
     return markup.note(note) + _bars(explanation)
 
 

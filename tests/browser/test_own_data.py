@@ -82,8 +82,9 @@ def test_a_table_goes_from_upload_to_every_page_and_is_deleted(app, visit, store
     page.keyboard.press("Escape")
 
     open_page(page, "Inspect")
+    open_section(page, "Weights")
     shows(page, "Log-odds", FORMULA, PICTURE)
-    sections = {"Classes": EMOJI, "Confidence": "It answers", "Suspects": "Misjudged"}
+    sections = {"Report": EMOJI, "Confidence": "It answers", "Suspects": "Misjudged"}
     for name, content in (sections | {"Stress test": "On 30 test", "Ladder": "This run"}).items():
         open_section(page, name)
         shows(page, content)
@@ -189,6 +190,7 @@ def test_the_schema_is_changed_in_place_and_new_rows_are_read_by_it(app, visit, 
     page.get_by_role("spinbutton", name="mass (kg)").fill("5000")
     page.keyboard.press("Enter")
     expect(page.get_by_text("far outside the training range")).to_be_visible()
+    expect(page.get_by_text("No probabilities are shown")).to_be_visible()
     choose(page, "Columns", "31 to 37")
     expect(page.get_by_role("spinbutton", name="z34")).to_be_visible()
     expect(page.get_by_text("far outside the training range")).to_be_visible()
@@ -200,6 +202,38 @@ def test_the_schema_is_changed_in_place_and_new_rows_are_read_by_it(app, visit, 
     rows = pd.read_csv(download(page, "Download 3 predictions"), dtype=str, keep_default_na=False)
     assert rows[["mass", "hint"]].equals(new[["mass", "hint"]])
     assert rows["predicted"][:2].tolist() == ["light", "heavy"] and "tbc" in rows["warning"][2]
+
+
+def test_words_and_dates_are_chosen_explained_and_typed(app, visit, tmp_path):
+    rng, good = np.random.default_rng(0), np.arange(120) % 2 == 0
+    fillers = (" ".join(rng.choice(["the", "box", "was", "very", "it", "so"], 5)) for _ in good)
+    months = pd.date_range("2015-01-01", periods=120, freq="MS").strftime("%d/%m/%Y")
+    reviews = [f"{text} {'superb' if good[i] else 'awful'}" for i, text in enumerate(fillers)]
+    frame = pd.DataFrame({"review": reviews, "day": months, "label": np.where(good, "stay", "go")})
+    frame.assign(day=rng.permutation(months)).to_csv(file := tmp_path / "r.csv", index=False)
+    page = visit(app.url + "/data")
+    upload(page, file)
+    expect(page.get_by_label("Role of review")).to_have_value("text")
+    expect(page.get_by_text("A column is left out")).to_be_visible()
+    page.get_by_label("Order of day").select_option("day first")
+    expect(page.get_by_label("Role of day")).to_have_value("date")
+    expect(page.get_by_text("give: trend, month")).to_be_visible()
+    button(page, "Use this data").click()
+    train_and_save(page)
+    expect(page.get_by_role("row", name="stay").first).to_contain_text("superb")
+
+    open_page(page, "Gallery")
+    expect(close_up(page)).to_contain_text("day: month")
+    dismiss(page)
+    open_page(page, "Inspect")
+    open_section(page, "Weights")
+    shows(page, 'review: "superb"')
+    open_page(page, "Try it")
+    for text, label in (("Simply AWFUL", "go"), ("superb!", "stay")):
+        page.get_by_role("textbox", name="review").fill(text)
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".sl-odds .sl-clip").first).to_have_text(label)
+    shows(page, 'review: "superb"', "day: trend")
 
 
 def test_a_zip_of_pictures_goes_from_upload_to_every_page(app, visit, tmp_path):

@@ -124,6 +124,7 @@ def with_labels(sheet: Sheet, labels: Any, expected: Expected | None) -> Sheet:
         sheet,
         header=[*header[:at], name, *header[at:]],
         columns=[*columns[:at], _column(labels), *columns[at:]],
+        units=[*sheet.units[:at], "", *sheet.units[at:]],
         categorical=sheet.categorical | ({name} if _are_classes(labels) else set()),
     )
 

@@ -13,6 +13,7 @@ from softmax_core.data.tables.cells import GAP_MARKS, TEXT, Cells
 _YES = "1 true t yes y ja oui si sí sim да wahr vrai verdadero vero истина 是 はい"
 _NO = "0 false f no n nein non não nee нет falsch faux falso ложь 否 いいえ"
 TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_REGIONS = {"EMEA", "APAC", "LATAM", "APJ", "ANZ", "MENA"}  # beside these, NA is North America
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _DECIMAL = re.compile(r"-?\d+([.,]\d+)?")
 
@@ -32,6 +33,7 @@ def category_gaps(cells: Cells) -> tuple[str, ...]:
     texts = set(cells.distinct[1])
     values = texts - {"", *GAP_MARKS}
     are_codes = any(len(value) == 2 for value in values) and not _is_yes_no(values)
+    are_codes |= bool(values & _REGIONS)
     codes = [
         mark
         for mark, has_its_case in (("NA", str.isupper), ("na", str.islower))
@@ -46,7 +48,8 @@ def read_categories(cells: Cells, gaps: Sequence[str]) -> tuple[pd.Series, dict[
     gap_keys = {"", *gaps, *(spelling_key(gap) for gap in gaps if _DECIMAL.fullmatch(gap))}
     keys = {text: spelling_key(text) for text in texts if text not in gap_keys}
     keys = {text: key for text, key in keys.items() if not (key in gap_keys and key[-1:].isdigit())}
-    if _is_yes_no(keys.values()):
+    letters = {key.casefold() for key in keys.values() if len(key) == 1 and key.isalpha()}
+    if _is_yes_no(keys.values()) and len(letters) <= 2:  # f, t and y may be three codes
         keys = {text: str(TRUTH[key.casefold()]) for text, key in keys.items()}
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(codes), kind="stable"):

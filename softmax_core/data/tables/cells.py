@@ -33,6 +33,7 @@ class Cells:
     raw: pa.ChunkedArray  # text, or numbers where the format has them
     rows: np.ndarray  # each cell's row number
     categorical: bool = False  # as declared by the format
+    unit: str = ""  # from a row of units, for the numbers that show none
     cache: dict = field(default_factory=dict, repr=False)  # what was parsed from them
 
     def __len__(self) -> int:

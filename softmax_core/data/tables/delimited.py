@@ -174,4 +174,4 @@ def _parse(
         texts = listed((row.text for row in comments), 3)
         notes.append(f"Skipped {count(len(comments), 'line')} of a single cell: {texts}.")
     rows = np.delete(np.arange(len(cells) + len(skipped)), skipped) + layout.start + 1
-    return Sheet(layout.header, cells.columns, rows, notes, separator)
+    return Sheet(layout.header, cells.columns, rows, notes, separator, units=layout.units)

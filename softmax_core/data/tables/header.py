@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from softmax_core.data.tables.categories import spelling_key
@@ -17,6 +17,7 @@ from softmax_core.messages import listed
 HEAD_ROWS = 100
 Row = list[str]
 _DASHES = re.compile("[-–—=]+")
+_VALUE = re.compile(r"(?![(\[].*[^\W\d])\W*\d(?!/[^\W\d])")
 _UNIT = re.compile(rf"[-–—]+|[(\[].*[)\]]|%|°.?|{CURRENCY}|USD|EUR|\w+/\w{{1,3}}|years?|days?|lbs?")
 
 
@@ -26,6 +27,7 @@ class Layout:
     start: int  # the position of the first row of data
     width: int
     notes: list[str]
+    units: Row = field(default_factory=list)
 
 
 def find_layout(head: list[Row], request: Request) -> Layout:
@@ -42,7 +44,10 @@ def find_layout(head: list[Row], request: Request) -> Layout:
     check_limit(width, MAX_COLUMNS, "columns")
     body = [row for row in lower if len(row) == width]
     numeric = [j for j, cells in enumerate(zip(*body, strict=True)) if _mostly_numbers(cells)]
+    if at is not None and expected:  # a few new rows are too few to tell
+        numeric = [j for j, name in enumerate(rows[at]) if name_key(name) in expected.numbers]
 
+    units: Row = []
     first = next(i for i, row in rows.items() if not _is_title(row, width))
     if at is None and request.header is not False:
         at = _header_position(rows, width, numeric)
@@ -56,11 +61,12 @@ def find_layout(head: list[Row], request: Request) -> Layout:
         start, header, notes = at + 1, _fit_to_width(head[at], width, body), []
         if expected and not expected.names:
             notes.append(f"Row {at + 1} is taken as a header, although training had none.")
-        start += _is_units(start, rows, numeric, expected)
+        if _is_units(start, rows, numeric, expected):
+            start, units = start + 1, [c if c not in NUMBER_GAP_MARKS else "" for c in rows[start]]
     skipped = [" ".join(row) for i, row in rows.items() if i < start and i != at]
     if skipped:
         notes.append(f"Skipped above the data: {listed(skipped, 3)}.")
-    return Layout(header, start, width, notes)
+    return Layout(header, start, width, notes, units)
 
 
 def named_row(rows: dict[int, Row], expected: Expected | None) -> int | None:
@@ -92,7 +98,11 @@ def _header_position(rows: dict[int, Row], width: int, numeric: list[int]) -> in
     if candidates:
         # A header has more cells than a title, and an empty row sets it apart from one.
         best = max(candidates, key=lambda i: (_filled(rows[i]), i > 0 and i - 1 not in rows, -i))
-        if best == first or not _repeated_cells(best, rows):
+        has_value = any(is_number(c) and not _is_year(c) for c in _cells(rows[best], numeric))
+        if (best == first and not has_value) or _repeated_cells(best, rows) in (
+            0,
+            width * (best == first),
+        ):
             return best
     if numeric:
         counting = [i for i in wide if _is_consecutive(_cells(rows[i], numeric))]
@@ -117,7 +127,8 @@ def _is_units(at: int, rows: dict[int, Row], numeric: list[int], expected: Expec
     if expected:  # every row of data needs an answer, even one with words for its numbers
         units = [c for c in cells if c in METRIC or (_UNIT.fullmatch(c) and c not in GAP_MARKS)]
         return len(units) >= max(1, len(cells) / 2) and not _has_data(filled, expected)
-    only_words = any(map(_is_word, cells)) and not any(map(is_number, cells))
+    # A value such as "<18" or "3-5" has digits, and a unit has at most a power.
+    only_words = any(map(_is_word, cells)) and not any(map(_VALUE.match, cells))
     return only_words and not _repeated_cells(at, {i: row for i, row in rows.items() if i >= at})
 
 

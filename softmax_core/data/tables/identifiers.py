@@ -21,8 +21,9 @@ _COUNTER = re.compile(
 )
 _SUBJECT = re.compile(
     r"(patient|subject|participant|respondent|individual|person|speaker|user|customer|student)"
-    r" ?(id|no|nr|#)?"
+    r" ?(id|no|nr|#|code|number)?"
 )
+_COUNTED = ("person", "individual", "user", "customer", "student")  # 1 to 6 may say how many
 _CODED = re.compile(r"\D{1,12}\d+")  # P007
 
 
@@ -34,10 +35,14 @@ def is_identifier(name: str, numbers: np.ndarray) -> bool:
     return bool(_COUNTER.fullmatch(words)) and len(np.unique(numbers)) == len(numbers)
 
 
+def names_subjects(name: str) -> bool:
+    return bool(_SUBJECT.fullmatch(words := name_words(name))) or words == "id"
+
+
 def counts_rows(table: Table, name: str, task: str) -> bool:
     """Going by its values, so in any language: whole numbers that give each row its own."""
     x = bare_numbers(table.columns[name], table.decimal)
-    if x is None or not (x == x.round()).all() or 1800 <= x.min() <= x.max() <= 2100:
+    if x is None or not (x == x.round()).all() or x.min() < 0 or 1800 <= x.min() <= x.max() <= 2100:
         return False
     steps = np.diff(x)
     if task == "regress" or len(x) < 20:  # only a column with no name, as pandas and R write it
@@ -65,7 +70,8 @@ def find_group(table: Table, fields: Mapping[str, Field], target: str, task: str
             continue
         is_coded = all(map(_CODED.fullmatch, filter(None, texts[:100])))
         many = subjects >= MANY_SUBJECTS
-        if _SUBJECT.fullmatch(words) and (many or is_coded or texts[0].isdecimal()):
+        is_numbered = texts[0].isdecimal() and words not in _COUNTED
+        if _SUBJECT.fullmatch(words) and (many or is_coded or is_numbered):
             return name
         if _ID.fullmatch(words) and (many or words == "id"):
             return name

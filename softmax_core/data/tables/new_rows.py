@@ -12,7 +12,7 @@ from softmax_core.data.tables.cells import Cells
 from softmax_core.data.tables.columns import AnyColumn, Column, DateColumn, TextColumn
 from softmax_core.data.tables.dates import from_serials, read_dates, serials
 from softmax_core.data.tables.encoder import TableEncoder
-from softmax_core.data.tables.numbers import read_numbers, read_without_unit
+from softmax_core.data.tables.numbers import Doubt, read_numbers, read_without_unit
 from softmax_core.data.tables.schema import Field
 from softmax_core.data.tables.sheet import Expected, name_key
 from softmax_core.data.tables.table import Table
@@ -26,17 +26,13 @@ FAR_DEVIATIONS = 30  # for a model of format 1, which did not record its trainin
 _FILLED = "so the training average stands in"
 
 
-class Doubt(NamedTuple):
-    found: np.ndarray
-    problem: str
-    is_far: bool = False
-
-
 class Flag(NamedTuple):
+    """A Doubt about these cells."""
+
     cells: Cells
     found: np.ndarray  # which of them
-    problem: str  # completes a sentence about the cell
-    is_far: bool = False  # so far from training that the probabilities mean nothing
+    problem: str
+    is_far: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +76,7 @@ def expected_by(encoder: TableEncoder) -> Expected:
     return Expected(
         frozenset(() if encoder.positions else map(name_key, needed)),
         frozenset(map(spelling_key, categories)),
+        frozenset(name_key(column.name) for column in encoder.columns if not column.categories),
         encoder.schema.sheet if encoder.schema else "",
         encoder.target,
         (every, inputs, numbered, used),
@@ -100,7 +97,7 @@ def read_new_rows(table: Table, encoder: TableEncoder) -> NewRows:
         elif column.categories:
             read = match_categories(cells, column.categories, field.gaps if field else ())
         else:
-            numbers, unusable, converted = (
+            numbers, unusable, converted, unclear = (
                 read_numbers(cells, field, decimal, column.span)
                 if field
                 else read_without_unit(cells, decimal)
@@ -109,6 +106,7 @@ def read_new_rows(table: Table, encoder: TableEncoder) -> NewRows:
             if decimal != table.decimal and any({",", "."} & set(text) for text in cells.sample):
                 notes.append(f'The decimal mark in {quoted(cells.name)} is taken as "{decimal}".')
             notes += converted
+            flags += [Flag(cells, *doubt) for doubt in unclear]
             read = pd.Series(numbers, cells.rows)
         if unusable.any():
             if read.isna().all():

@@ -12,23 +12,34 @@ from softmax_core.data.tables.categories import TRUTH
 from softmax_core.data.tables.cells import NUMBER_GAP_MARKS, SAMPLE, Cells, label
 from softmax_core.data.tables.numerals import decimal_mark, is_number, parse
 from softmax_core.data.tables.schema import Field
-from softmax_core.data.tables.units import common_unit, conversion
+from softmax_core.data.tables.sheet import name_words
+from softmax_core.data.tables.units import CURRENCY, common_unit, conversion, is_multiplied
 from softmax_core.errors import LabError
 from softmax_core.formatting import digits
-from softmax_core.messages import quoted
+from softmax_core.messages import count, quoted
 
 MAX_MAGNITUDE = 1e100  # beyond this, the squares in a variance come near to overflowing
 MAX_FRACTION = 2  # a column with no larger value holds fractions, and not percentage points
+MAX_JUMP = 300  # from the largest bare number to the smallest multiplied one
+FEW = 10  # cells, which cannot show how their column is written
 _CODE = re.compile(r"0\d+")  # nobody writes a quantity as 007
 _NINES = re.compile(r"-99+(\.9+)?|999+(\.9+)?")  # how instruments and surveys mark a gap
+_MONEY = re.compile(r"\b(price|cost|fee|preis|prix|precio)\b")  # where 999 is a likely value
 
 Span = tuple[float, float]  # the lowest and the highest value in training
+
+
+class Doubt(NamedTuple):
+    found: np.ndarray  # which cells
+    problem: str  # completes a sentence about one of them
+    is_far: bool = False  # so far from training that the probabilities mean nothing
 
 
 class Numbers(NamedTuple):
     values: np.ndarray  # float64, NaN for a gap and for an unreadable cell
     unreadable: np.ndarray  # which cells hold something else than a number or a gap
     notes: list[str]  # on every conversion
+    doubts: tuple[Doubt, ...] = ()
 
 
 class _Written(NamedTuple):
@@ -38,7 +49,7 @@ class _Written(NamedTuple):
 
     def counts(self) -> Counter[str]:
         sizes = np.bincount(self.unit_codes[~np.isnan(self.values)]).tolist()
-        return +Counter(dict(zip(self.units, sizes, strict=False)))
+        return sum((Counter({u: n}) for u, n in zip(self.units, sizes, strict=False)), Counter())
 
 
 def number_field(cells: Cells, decimal: str, force: bool = False) -> Field | None:
@@ -51,7 +62,9 @@ def number_field(cells: Cells, decimal: str, force: bool = False) -> Field | Non
             return None
     written = _written(cells, decimal or ".")
     field = Field(cells.name, "number", common_unit(written.counts()))
-    values, unreadable, _ = _convert(cells, written, field, None)
+    values, unreadable, *_ = _convert(cells, written, field, None)
+    if not force and _are_out_of_scale(values, written).any() and len(cells.distinct[1]) <= 20:
+        return None  # 400m and 5k, or rooms 1B and 4, are labels
     if unreadable.any() and not force:
         codes, texts = cells.distinct
         numbers, words = int((~np.isnan(values)).sum()), int(unreadable.sum())
@@ -63,7 +76,9 @@ def number_field(cells: Cells, decimal: str, force: bool = False) -> Field | Non
     marks: list[str] = []
     if cells.is_text and (blank := np.isnan(values) & ~unreadable).any():
         marks = pc.unique(pc.utf8_trim_whitespace(cells.raw.filter(blank))).to_pylist()
-    return Field(cells.name, "number", field.unit, (*filter(None, marks), *_sentinels(values)))
+    is_money = bool(re.search(CURRENCY, field.unit) or _MONEY.search(name_words(cells.name)))
+    sentinels = [mark for mark in _sentinels(values) if mark[0] == "-" or not is_money]
+    return Field(cells.name, "number", field.unit, (*filter(None, marks), *sentinels))
 
 
 def read_numbers(cells: Cells, field: Field, decimal: str, span: Span | None = None) -> Numbers:
@@ -115,12 +130,13 @@ def _cast(texts: pa.ChunkedArray) -> np.ndarray | None:
 def bare_numbers(cells: Cells, decimal: str) -> np.ndarray | None:
     """The column, if every cell is a number with no unit."""
     values, _, units = _written(cells, decimal or ".")
-    return values if units == [""] and np.isfinite(values).all() else None
+    return values if len(units) == 1 and np.isfinite(values).all() else None
 
 
 def _written(cells: Cells, decimal: str) -> _Written:
     if decimal not in cells.cache:
-        cells.cache[decimal] = _parsed(cells, decimal)
+        written = _parsed(cells, decimal)
+        cells.cache[decimal] = written._replace(units=[cells.unit, *written.units[1:]])
     return cells.cache[decimal]
 
 
@@ -148,7 +164,7 @@ def _convert(cells: Cells, written: _Written, field: Field, span: Span | None) -
     marks = [parse(gap).readings.get(".", np.nan) for gap in field.gaps]
     is_gap = np.isin(written.values, marks)
     written = written._replace(values=np.where(is_gap, np.nan, written.values))
-    counts, unit, notes = written.counts(), field.unit, []
+    counts, unit, notes, doubts = written.counts(), field.unit, [], []
     # Training showed no unit, so the new file's own is taken to be the same.
     if (
         span
@@ -165,37 +181,69 @@ def _convert(cells: Cells, written: _Written, field: Field, span: Span | None) -
         if own in counts and (is_percent or 0 < factors[code] != 1):
             found = (written.unit_codes == code) & ~np.isnan(written.values)
             if is_percent:
-                factors[code] = _percent_factor(cells, written, found, unit, span)
+                factors[code], is_clear = _percent_factor(cells, written, found, unit, span)
+                if not is_clear:
+                    way = "a fraction" if factors[code] != 1 else "percentage points"
+                    doubts.append(Doubt(found, f"is read as {way}, but may not be meant so"))
             reading = f"{digits(written.values[found][0] * factors[code])} {unit}".strip()
-            notes.append(f"{cells.locate(found)} is read as {reading}.")
+            others = int(found.sum()) - 1
+            rest = f", and {count(others, 'other cell')} likewise" if others else ""
+            notes.append(f"{cells.locate(found)} is read as {reading}{rest}.")
     values = written.values * factors[written.unit_codes]
     values[~(np.abs(values) <= MAX_MAGNITUDE)] = np.nan
     unreadable = np.isnan(values) & ~is_gap
     if unreadable.any():
         unreadable &= ~cells.is_blank_or([*NUMBER_GAP_MARKS, *field.gaps])
-    return Numbers(values, unreadable, notes)
+    if not span and (odd := _are_out_of_scale(np.where(values, values, np.nan), written)).any():
+        doubts.append(Doubt(odd, "is multiplied by its letter, and ends far from the other cells"))
+    return Numbers(values, unreadable, notes, (*doubts,))
+
+
+def _are_out_of_scale(values: np.ndarray, written: _Written) -> np.ndarray:
+    """The cells, if any, that a multiplier such as k or M has set far above all the rest."""
+    is_unit_multiplied = np.array([is_multiplied(unit, written.units) for unit in written.units])
+    if len(written.units) > 1 and is_unit_multiplied.any():
+        sizes = np.abs(values)
+        levels = np.unique(sizes[~np.isnan(sizes)])
+        for jump in np.flatnonzero(levels[1:] > MAX_JUMP * levels[:-1]):
+            above = sizes > levels[jump]
+            if not set(written.unit_codes[above]) & set(written.unit_codes[sizes <= levels[jump]]):
+                return above & is_unit_multiplied[written.unit_codes]
+    return np.zeros(len(values), bool)
 
 
 def _percent_factor(
     cells: Cells, written: _Written, found: np.ndarray, unit: str, span: Span | None
-) -> float:
-    """A workbook holds 42% as 0.42, but people type it as 42. The column's size tells which."""
+) -> tuple[float, bool]:
+    """A workbook holds 42% as 0.42, but people type it as 42. The column's size tells which.
+
+    Also returns whether that is clear, and not only the likelier reading.
+    """
     values = written.values[found]
+
+    def in_span(x: np.ndarray) -> np.ndarray:
+        return (span[0] <= x) & (x <= span[1]) if span else np.zeros(len(x), bool)
+
     if unit == "%":  # the cells that were found have no sign
         signed = np.abs(written.values[~found & ~np.isnan(written.values)])
         top = np.abs(span).max() if span else signed.max() if signed.size else 100
-        return 100 if 100 * np.abs(values).max() <= MAX_FRACTION * top else 1
+        if 100 * np.abs(values).max() > MAX_FRACTION * top:
+            return 1, True
+        return 100, len(values) >= FEW or not (values.any() and in_span(values).all())
     if not span:
-        return 0.01
-    if np.abs(span).max() > MAX_FRACTION:
-        return 1
-    as_points, as_fractions = ((span[0] <= x) & (x <= span[1]) for x in (values, values / 100))
+        return 0.01, True
+    as_points, as_fractions, top = in_span(values), in_span(values / 100), np.abs(span).max()
+    if top > MAX_FRACTION:  # though growth of up to 297% is held as fractions of up to 2.97
+        could_be_fractions = top < 10 and as_fractions.all()
+        if could_be_fractions and np.abs(values).max() > MAX_FRACTION * top:
+            return 0.01, True
+        return 1, not could_be_fractions
     if as_points.all() and not as_fractions.any():
         raise LabError(
             f"{cells.locate(found)} could be {values[0]:g} or {values[0] / 100:g}, as training had "
             f"no % sign and ran from {span[0]:g} to {span[1]:g}. Write it without the sign."
         )
-    return 0.01
+    return 0.01, True
 
 
 def _sentinels(values: np.ndarray) -> list[str]:
@@ -210,6 +258,8 @@ def _sentinels(values: np.ndarray) -> list[str]:
     def is_far(value: float) -> bool:
         distance = max(low - value, value - high)
         is_repeated = int((values == value).sum()) > 1  # a single 999 may well be a price
-        return value < 0 <= low or (distance > 3 * (high - low) and (value < 0 or is_repeated))
+        if value < 0 <= low:  # and a single −99 a balance
+            return is_repeated or distance > (high - low) / 4
+        return distance > 3 * (high - low) and (value < 0 or is_repeated)
 
     return [label(value) for value in nines if is_far(value)]

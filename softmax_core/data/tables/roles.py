@@ -8,10 +8,26 @@ from msgspec.structs import replace
 from softmax_core.data.tables.categories import category_gaps
 from softmax_core.data.tables.cells import GAP_MARKS, NUMBER_GAP_MARKS, Cells
 from softmax_core.data.tables.dates import ORDERS, date_field
-from softmax_core.data.tables.identifiers import counts_rows, find_group, is_identifier
+from softmax_core.data.tables.identifiers import (
+    counts_rows,
+    find_group,
+    is_identifier,
+    names_subjects,
+)
 from softmax_core.data.tables.numbers import number_field, read_numbers
+from softmax_core.data.tables.numerals import is_number
 from softmax_core.data.tables.pixels import pixel_layout
-from softmax_core.data.tables.schema import INPUTS, Choices, Field, Role, Schema, Task
+from softmax_core.data.tables.schema import (
+    COUNTER,
+    INPUTS,
+    MIXED,
+    SUBJECTS,
+    Choices,
+    Field,
+    Role,
+    Schema,
+    Task,
+)
 from softmax_core.data.tables.table import Table
 from softmax_core.data.tables.targets import guess_target, guess_task
 from softmax_core.data.tables.words import has_common_words, is_prose
@@ -36,7 +52,7 @@ def propose_schema(table: Table, choices: Choices) -> Schema:
     }
     free = {name: field for name, field in fields.items() if name not in chosen}
     target = next((name for name, role in chosen.items() if role == "target"), None)
-    target = target or (pixel_label if pixel_label in free else guess_target(free))
+    target = target or (pixel_label if pixel_label in free else guess_target(table, free))
     task: Any = choices.task or guess_task(table, target, is_label=target == pixel_label)
     if task not in get_args(Task):
         raise LabError(f'The task must be "classify" or "regress", not {quoted(task)}.')
@@ -44,12 +60,16 @@ def propose_schema(table: Table, choices: Choices) -> Schema:
 
     if not pixels:
         if "group" not in chosen.values() and (group := find_group(table, free, target, task)):
-            fields[group] = replace(_as("category", table, group), role="group")
+            reason = "" if names_subjects(group) else SUBJECTS
+            fields[group] = replace(_as("category", table, group), role="group", reason=reason)
         # Alone, or in a regression, 1, 2, 3 may as well be days or doses.
         for name in free:
             others = any(f.role in INPUTS for f in fields.values() if f.name not in (name, target))
             if fields[name].role == "number" and others and counts_rows(table, name, task):
-                fields[name] = Field(name, "left out", reason="row number")
+                is_unnamed = name.startswith("column ") and table.header
+                fields[name] = Field(
+                    name, "left out", reason="row number" if is_unnamed else COUNTER
+                )
         inputs = [each for each in fields.values() if each.name in free]
         if not set(chosen.values()) & set(INPUTS):
             fields |= {each.name: each for each in _texts_if_alone(table, inputs)}
@@ -138,4 +158,9 @@ def _proposed(cells: Cells, decimal: str) -> Field:
     could_be_text = (are_many or len(words) > MAX_CATEGORIES) and not cells.categorical
     if could_be_text and is_prose(cells) and has_common_words(cells):
         return _text_field(cells)
-    return left_out(IDENTIFIER) if are_many else Field(cells.name, "category", gaps=gaps)
+    if are_many:
+        return left_out(IDENTIFIER)
+    # A few ranks and "4+" are categories. A dozen doses and "pending" may not be.
+    others = [word for word in words if not is_number(word)]
+    is_mixed = 0 < 8 * len(others) <= len(words) - len(others) and not cells.categorical
+    return Field(cells.name, "category", gaps=gaps, reason=MIXED if is_mixed else "")

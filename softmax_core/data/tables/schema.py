@@ -10,6 +10,16 @@ Role = Literal["number", "category", "text", "date", "target", "group", "left ou
 Task = Literal["classify", "regress"]
 INPUTS = ("number", "category", "text", "date")
 
+# Reasons for a proposal that the file leaves open to doubt, and the warning that each one gets.
+COUNTER, SUBJECTS, MIXED = "counts the rows", "repeated subjects", "numbers and words"
+DOUBTFUL = {
+    COUNTER: "is left out, as it seems to number the rows. If it is a measure, make it a number.",
+    SUBJECTS: "is no input, as it seems to name subjects that new rows will not share. If they "
+    "will, make it a category.",
+    MIXED: "is read as categories, as it has words among its numbers. If they mark gaps, make it a "
+    "number.",
+}
+
 
 class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How one column is read."""
@@ -18,7 +28,7 @@ class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     role: Role
     unit: str = ""  # of its numbers, such as "kg", "$" or "%"; or of its dates, as "day first"
     gaps: tuple[str, ...] = ()  # what marks a missing value, besides an empty cell
-    reason: str = ""  # why we proposed to leave it out
+    reason: str = ""  # why we proposed this role, where that is not plain
 
 
 class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

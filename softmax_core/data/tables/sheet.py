@@ -16,6 +16,7 @@ class Expected:
 
     names: frozenset[str]  # the `name_key` of each column; none if training had no header
     categories: frozenset[str]  # the `spelling_key` of each: a row that holds one is data
+    numbers: frozenset[str]  # the `name_key` of each column of numbers
     sheet: str
     target: str
     # For an array: all of training's columns, those besides the target, and then fewer and fewer.
@@ -44,6 +45,7 @@ class Sheet:
     categorical: frozenset[str] = frozenset()  # columns that the format declares to be categories
     name: str = ""
     names: tuple[str, ...] = ()  # of all the sheets in a workbook
+    units: list[str] = field(default_factory=list)  # from a row of them below the header
 
 
 def name_words(name: str) -> str:

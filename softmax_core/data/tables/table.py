@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from softmax_core.data.tables.arrays import memory_sheet, with_labels
 from softmax_core.data.tables.cells import Cells
 from softmax_core.data.tables.formats import read_sheet
-from softmax_core.data.tables.numerals import decimal_mark, is_number
+from softmax_core.data.tables.numerals import decimal_mark, is_number, parse
 from softmax_core.data.tables.sheet import Expected, Request, Sheet, name_key
 from softmax_core.errors import LabError
 from softmax_core.limits import DEFAULT_LIMITS, Limits
@@ -91,7 +91,8 @@ def _table(found: Sheet, keep: np.ndarray, notes: list[str], limits: Limits) -> 
     for position, unique in enumerate(_unique_names(found.header, len(found.columns))):
         raw, title = found.columns[position], found.header[position : position + 1]
         is_declared = bool(found.categorical.intersection(title))
-        cells = Cells(unique, raw if keep.all() else raw.filter(keep), rows, is_declared)
+        unit = parse("1 " + "".join(found.units[position : position + 1]).strip("()[] ")).unit
+        cells = Cells(unique, raw if keep.all() else raw.filter(keep), rows, is_declared, unit)
         if title and not title[0].strip() and not cells.sample:
             continue  # from a separator at the end of each line
         columns[unique] = cells

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from softmax_core.data.splitting import MAX_CLASSES
-from softmax_core.data.tables.numbers import number_field, read_numbers
+from softmax_core.data.tables.numbers import bare_numbers, number_field, read_numbers
 from softmax_core.data.tables.schema import Field
 from softmax_core.data.tables.sheet import name_words
 from softmax_core.data.tables.table import Table
@@ -20,13 +20,17 @@ _TARGET_NAMES = (
 )
 
 
-def guess_target(fields: Mapping[str, Field]) -> str:
+def guess_target(table: Table, fields: Mapping[str, Field]) -> str:
     """A column with a usual target name, or else the last usable column."""
     if not fields:
         raise LabError("Every column has been given another role. Choose one as the target.")
     by_words = {name_words(name): name for name in fields}
     likely = [by_words[words] for words in _TARGET_NAMES if words in by_words]
     others = [name for name in reversed([*fields]) if name_words(name) != "year"]
+    if len(table) >= 20 and len(others) > 2:
+        last = bare_numbers(table.columns[others[0]], table.decimal)
+        if last is not None and last[0] in (0, 1) and (np.diff(last) == 1).all():
+            others.pop(0)  # it numbers the rows
     usable = (name for name in likely + others if fields[name].role in ("number", "category"))
     return next(usable, [*fields][-1])
 

@@ -13,10 +13,12 @@ _MULTIPLIERS = {
     **dict.fromkeys(["B", "bn", "Mrd"], 1e9),
 }
 _MULTIPLIED = re.compile(f"({CURRENCY})?({'|'.join(_MULTIPLIERS)})({CURRENCY}|[元円원])?")
-_PREFIXES = {"n": 1e-9, "μ": 1e-6, "m": 1e-3, "c": 0.01, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9}
-_BASES = ("g", "m", "l", "L", "s", "W", "Wh", "V", "Hz", "B", "Pa", "J")
+_PREFIXES = {"n": 1e-9, "μ": 1e-6, "m": 1e-3, "c": 0.01, "": 1.0, "k": 1e3}
+_LARGE = ("W", "Wh", "V", "Hz", "B", "Pa", "J")  # elsewhere a capital M is a careless m, as in ML
+_BASES = ("g", "m", "l", "L", "s", *_LARGE)
 # Each unit as a multiple of its base unit.
 METRIC = {p + base: (size, base.lower()) for p, size in _PREFIXES.items() for base in _BASES}
+METRIC |= {p + base: (n, base.lower()) for p, n in (("M", 1e6), ("G", 1e9)) for base in _LARGE}
 METRIC |= {"t": (1e6, "g"), "TB": (1e12, "b"), "min": (60.0, "s"), "h": (3600.0, "s")}
 
 
@@ -38,10 +40,14 @@ def conversion(written: str, unit: str, others: Collection[str]) -> float | None
         return 1.0
     if written in METRIC and unit in METRIC and METRIC[written][1] == METRIC[unit][1]:
         return METRIC[written][0] / METRIC[unit][0]
-    (times, rest), (unit_times, base) = _split(written, others), _split(unit, others)
+    (times, rest), (unit_times, base) = _split(written, others), _split(unit, ())
     if rest == base or (not rest and re.fullmatch(f"{CURRENCY}|[元円원]", base)):
         return times / unit_times
     return 1.0 if written.casefold() == unit.casefold() else None
+
+
+def is_multiplied(unit: str, others: Collection[str]) -> bool:
+    return _split(unit, others)[0] != 1
 
 
 def _split(unit: str, others: Collection[str]) -> tuple[float, str]:

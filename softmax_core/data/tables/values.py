@@ -10,7 +10,7 @@ from softmax_core.data.tables.cells import GAP_MARKS, TEXT, Cells
 from softmax_core.data.tables.dates import UNCLEAR, count_date_gaps, order_question, read_dates
 from softmax_core.data.tables.numbers import Numbers, read_numbers
 from softmax_core.data.tables.numerals import is_number
-from softmax_core.data.tables.schema import Field, Schema
+from softmax_core.data.tables.schema import DOUBTFUL, Field, Schema
 from softmax_core.data.tables.table import Table
 from softmax_core.data.tables.words import read_texts
 from softmax_core.errors import LabError
@@ -28,6 +28,8 @@ def read_values(table: Table, schema: Schema, remarks: Remarks) -> pd.DataFrame:
     columns = {}
     for each in schema.fields:
         cells = table.columns[each.name]
+        if each.reason in DOUBTFUL:
+            remarks.warnings.append(f"{quoted(each.name)} {DOUBTFUL[each.reason]}")
         if each.role == "left out":
             columns[each.name] = as_written(cells)
             if each.reason == UNCLEAR:
@@ -99,6 +101,7 @@ def with_target(values: pd.DataFrame, target: Field, remarks: Remarks, rows: str
 
 def _checked(numbers: Numbers, cells: Cells, field: Field, remarks: Remarks) -> pd.Series:
     remarks.notes += numbers.notes
+    remarks.warnings += [f"{cells.locate(each.found)} {each.problem}." for each in numbers.doubts]
     if sentinels := [gap for gap in field.gaps if is_number(gap)]:
         remarks.notes.append(f"In {quoted(field.name)}, {listed(sentinels)} marks a gap.")
     if field.role == "target":

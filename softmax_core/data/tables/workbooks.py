@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -38,9 +39,8 @@ def read_workbook(content: bytes, request: Request) -> Sheet:
     columns = [_column(cells) for cells in zip(*rows[layout.start :], strict=True)]
     numbers = np.arange(layout.start, len(rows)) + (sheet.start or (0, 0))[0] + 1
     notes = [f"Of {listed(names)}, the sheet {quoted(sheet.name)} is used."] * (len(wanted) > 1)
-    return Sheet(
-        layout.header, columns, numbers, notes + layout.notes, name=sheet.name, names=names
-    )
+    found = Sheet(layout.header, columns, numbers, notes + layout.notes, units=layout.units)
+    return replace(found, name=sheet.name, names=names)
 
 
 def _suitability(sheet: CalamineSheet, request: Request) -> tuple[int, bool, int]:
