@@ -30,7 +30,7 @@ def default_settings(
         "schedule": "cosine",
         # As much as scikit-learn's default: enough to keep a small table from being overfitted.
         "weight_decay": _round_down("weight_decay", 1 / n) if classes else 20 / n * has_text,
-    }
+    } | ({"choose_penalty": True} if has_text else {})  # words can outnumber the rows
 
 
 def array_settings(train: "Split", classes: tuple[str, ...]) -> dict[str, Any]:
