@@ -6,12 +6,17 @@ import torch
 from torchvision.models import resnet18
 from torchvision.transforms.functional import normalize
 
-from softmax_core import Split
+from softmax_core import Split, TrainConfig, load_dataset, load_model, predict, save_model, train
 from softmax_core.errors import LabError
 from softmax_core.features import FEATURE_KINDS, dinov2, resnet
+from softmax_core.features.extraction import featured, transform
 from softmax_core.features.resnet import Features
 from softmax_core.features.weights import fetch_weights
 from softmax_core.progress import finish
+from softmax_core.storage.runs import RunStore
+from softmax_core.storage.uploads import UploadStore
+from softmax_core.training.plan import resolve
+from tests.support import png, zipped
 
 BLANK = Split(np.zeros((1, 1, 28, 28), np.uint8), np.zeros(1))
 IMAGENET = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
@@ -26,6 +31,18 @@ def pretrained(name):
         return finish(fetch_weights(name))
     except LabError as error:
         pytest.skip(str(error))
+
+
+def pictures(path, side, colour=True):
+    """A zip of two dark pictures and two light ones."""
+    rng, shape = np.random.default_rng(0), (side, side, 3) if colour else (side, side)
+    files = {
+        f"{name}/{k}.png": png(rng.integers(low, low + 60, shape, np.uint8))
+        for name, low in (("dark", 0), ("light", 190))
+        for k in range(2)
+    }
+    path.write_bytes(zipped(files))
+    return load_dataset(path, test_fraction=0.5)
 
 
 @pytest.fixture
@@ -89,3 +106,40 @@ def test_pretrained_dinov2_agrees_with_timm_in_spite_of_rounding():
         expected = reference.eval()(normalize(images, *IMAGENET))
     features, _ = finish(dinov2.fit(BLANK))
     assert (features.float().raw(images) - expected).norm() < 0.01 * expected.norm()
+
+
+@pytest.mark.parametrize(
+    ("side", "colour", "expected"),
+    [
+        (300, True, "dinov2"),
+        (32, True, "dinov2"),
+        (300, False, "dinov2"),
+        (64, False, "pixels"),
+        (28, False, "pixels"),
+        (16, True, "pixels"),
+    ],
+)
+def test_photos_default_to_dinov2_and_small_pictures_to_pixels(tmp_path, side, colour, expected):
+    data = pictures(tmp_path / "a.zip", side, colour)
+    UploadStore(tmp_path).save(data)
+    for each in (data, UploadStore(tmp_path).load(data.name)):
+        assert resolve(TrainConfig(), each).features == expected
+        assert resolve(TrainConfig(features="pixels"), each).features == "pixels"
+
+
+def test_a_default_run_on_photos_is_stored_small_and_predicts_alike(tmp_path):
+    pretrained("dinov2")
+    data = pictures(tmp_path / "a.zip", 40)
+    run = train(data)
+    assert run.config.features == "dinov2" and run.test["accuracy"] == 1
+    save_model(run, tmp_path / "model")
+    (store := RunStore(tmp_path)).save(run)
+    assert max((tmp_path / "model").stat().st_size, store.path.stat().st_size) < 46e6
+    loaded = load_model(tmp_path / "model")
+    assert loaded.features.id == store.load(run.id).features.id == run.features.id
+
+    trained_on = finish(featured(data, "dinov2")).train.inputs
+    again = finish(transform(data.train, loaded.features, "")).inputs
+    np.testing.assert_allclose(again, trained_on, atol=1e-4)
+    labels = [answer["label"] for answer in predict(loaded, tmp_path / "a.zip")]
+    assert labels == ["dark", "dark", "light", "light"]
