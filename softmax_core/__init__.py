@@ -9,7 +9,9 @@ from typing import Any
 _MODULES = {
     "Dataset": "data.dataset",
     "LabError": "errors",
+    "LinearRegressor": "estimators",
     "Run": "training.run",
+    "SoftmaxClassifier": "estimators",
     "Split": "data.dataset",
     "TrainConfig": "settings",
     "load_dataset": "loading",

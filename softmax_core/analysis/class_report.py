@@ -31,9 +31,7 @@ class ClassReport:
         cls, run: Run, dataset: Dataset, predictions: Predictions, source: Source
     ) -> "ClassReport":
         counts = np.bincount(dataset.train.targets.astype(np.intp), minlength=len(run.classes))
-        outnumbered = (
-            (counts > 0) & (counts < 0.8 * counts.mean()) & (not vars(run.config).get("balance"))
-        )
+        outnumbered = (counts > 0) & (counts < 0.8 * counts.mean()) & (not run.config.balance)
         return cls(run.classes, predictions, source, outnumbered)
 
     @cached_property

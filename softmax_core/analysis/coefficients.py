@@ -17,6 +17,8 @@ from softmax_core.progress import Work
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
 
+MAX_IN_JSON = 200_000  # coefficients. Words × classes can be millions, which only the CSV suits
+
 
 @dataclass(frozen=True, eq=False)
 class Coefficients:
@@ -59,6 +61,8 @@ class Coefficients:
         return largest(sizes, most).tolist() if len(sizes) > most else list(range(len(sizes)))
 
     def to_json(self) -> dict[str, Any]:
+        if self.values.size > MAX_IN_JSON:
+            return self.ABSENT
         errors = None if self.errors is None else self._named(self.errors)
         return self._named(self.values) | {"standard_errors": errors}
 

@@ -24,9 +24,7 @@ ROUNDING = 1e-11  # a smaller singular value belongs to a direction that the dat
 def is_unpenalised(run: Run) -> bool:
     """A penalty, class weights or an early stop would make the usual formulas wrong."""
     config = run.config
-    is_plain = config.weight_decay <= (NO_PENALTY if run.classes else 0) and not vars(config).get(
-        "balance"
-    )
+    is_plain = config.weight_decay <= (NO_PENALTY if run.classes else 0) and not config.balance
     return config.is_exact and run.status == "finished" and is_plain
 
 

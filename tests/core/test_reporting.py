@@ -70,6 +70,7 @@ def test_a_missed_class_is_named_until_balance_finds_it(fraud):
     assert f'misses {misses} of the {len(fraud_rows)} test samples of "fraud"' in found.missed
     assert f"{run.test['accuracy']:.1%} hides" in found.missed and "Balance" in found.missed
     assert found.threshold == (0, 0.5)
+    assert not report(train(data, replace(EXACT, balance=True)), data).missed
 
 
 def test_cross_validation_refits_the_encoder_as_a_pipeline_does(fraud):
@@ -132,6 +133,12 @@ def test_the_test_set_and_unused_samples_play_no_part():
     other = replace(data, test=random_data(seed=1).test)
     found, same = (report(train(d, config), d).cross_validation for d in (data, other))
     assert found.scores == same.scores and found.samples == 100
+
+
+def test_each_fold_chooses_its_own_penalty():
+    run = train(data := random_data(n=200), TrainConfig(choose_penalty=True))
+    folds = finish(out_of_fold(data, run.config))
+    assert len({fold.run.config.weight_decay for fold in folds}) > 1
 
 
 def test_what_cannot_be_done_is_a_note_or_a_refusal():

@@ -36,6 +36,14 @@ def test_text_and_json_say_what_python_says(lab):
     assert {expected.missed, moved, *expected.summary} < set(lab(*flags).out.splitlines())
 
 
+def test_balance_is_a_bare_flag_and_coefficients_can_be_written_twice(lab):
+    flags = [*TRAIN, "--folds", "0", "--coefficients", "c.csv", "--json"]
+    plain, balanced = (json.loads(lab(*flags, *more).out) for more in ([], ["--balance"]))
+    assert balanced["per_class"]["fraud"]["recall"] > plain["per_class"]["fraud"]["recall"] + 0.3
+    written = pd.read_csv("c.csv", index_col=0).loc["amount", "Log-odds of honest"]
+    assert written == pytest.approx(balanced["coefficients"]["honest"]["amount"])
+
+
 def test_predict_names_the_class_above_the_threshold(lab):
     lab(*TRAIN, "--folds", "0", "--out", "m")
     flags = ["predict", "m", "payments.csv", "--threshold"]
