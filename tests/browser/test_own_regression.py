@@ -44,3 +44,15 @@ def test_a_saved_run_shows_its_coefficients_without_its_data(app, visit, store, 
     store.save(run := train(load_dataset(tmp_path / "elsewhere.csv")))
     page = visit(f"{app.url}/compare?runs={run.id}")
     assert last_row(page, "coefficients-A") == pytest.approx([fit.intercept_], rel=1e-8)
+
+
+def test_a_text_column_gets_its_words_weights_and_no_unpenalised_reference(app, visit, tmp_path):
+    rng, words = np.random.default_rng(0), [a + b for a in "bcdfg" for b in ("ake", "ing", "old")]
+    reviews = [" ".join(rng.choice([*words, "superb"], 8)) for _ in range(200)]
+    stars = [2 + 2 * ("superb" in review) + rng.normal(0, 0.1) for review in reviews]
+    pd.DataFrame({"review": reviews, "stars": stars}).to_csv(tmp_path / "stars.csv", index=False)
+    page = visit(f"{app.url}/?{SAMPLE}")
+    add_data(page, tmp_path / "stars.csv")
+    button(page, "Train").click()
+    expect(page.locator(".st-key-comparison")).to_contain_text("superb")
+    expect(page.locator(".st-key-comparison thead")).not_to_contain_text("Exact")

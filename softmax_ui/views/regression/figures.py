@@ -83,14 +83,28 @@ def draw(refs: list[Reference], epochs: int, i: int, j: int, moment: Moment) -> 
     ref = next((each for each in refs if each.shares == shares), refs[0])
     loss = learning_curves("loss", run, moment.ghosts, epochs, ref.surface.min_loss)
     why, table = run and explanation(run, ref), comparison(ref, run) + note(footnote(ref))
-    if run and run.status != "running":
-        table += tag("button.sl-button", tag("p", "Predict new rows with this model"), value=run.id)
     return {
         "explanation": tag("div.sl-alert.info", why) if why else Markup(),
         "curves": [loss, parameter_chart(ref, run, epochs)],
         "maps": [fit_chart(ref, moment.then, i), contour_chart(ref, moment.then, i, j)],
-        "comparison": table,
+        "comparison": table + _predict_button(run),
     }
+
+
+def draw_alone(epochs: int, moment: Moment) -> Parts:
+    """Without a reference: the loss, and the coefficients."""
+    run = moment.run
+    return {
+        "explanation": Markup(),
+        "curves": [learning_curves("loss", run, moment.ghosts, epochs)],
+        "comparison": coefficients.of_run(run) + _predict_button(run) if run else Markup(),
+    }
+
+
+def _predict_button(run: Run | None) -> Markup:
+    if run is None or run.status == "running":
+        return Markup()
+    return tag("button.sl-button", tag("p", "Predict new rows with this model"), value=run.id)
 
 
 def explanation(run: Run, ref: Reference) -> str:

@@ -17,34 +17,27 @@ from softmax_ui.widgets.live_panel import LivePanel
 def show() -> None:
     context, truth = session.open_regression_page()
     session.work_on(context.dataset.name)
-    ref = figures.reference_for(context, truth, context.config)
+    # With a weight for every word, the unpenalised fit only memorises, so it is no reference.
+    has_words = bool(context.dataset.encoder and context.dataset.encoder.texts)
+    ref = None if has_words else figures.reference_for(context, truth, context.config)
 
     left, right = st.columns([1, 3], gap="large")
     settings = left.container(key="controls")
-    with left, st.container(key="axes"):
-        i = st.selectbox(
-            "Weight to look at",
-            range(len(ref.names) - 1),
-            index=ref.suggested_axes[0],
-            format_func=ref.names.__getitem__,
-            help="The fit is drawn along this weight's feature, which runs across the contours.",
-        )
-        j = st.selectbox(
-            "Against",
-            [k for k in ref.suggested_axes if k != i],
-            format_func=ref.names.__getitem__,
-            help="The parameter that runs up the contour map, with the rest held at their best.",
-        )
-
-    with right:  # before the settings, so that a new run is under way while they are drawn
+    draw = partial(figures.draw_alone, context.config.epochs)
+    if ref:
+        with left, st.container(key="axes"):
+            i, j = _axes(ref)
         # The run on show may have been trained on other samples than the controls now ask for.
         config = context.shown.name.config if context.shown.name else context.config
         refs = [ref, figures.reference_for(context, truth, config)]
-        panel = LivePanel(context, partial(figures.draw, refs, context.config.epochs, i, j))
+        draw = partial(figures.draw, refs, context.config.epochs, i, j)
+    with right:  # before the settings, so that a new run is under way while they are drawn
+        panel = LivePanel(context, draw)
         panel.view("explanation")
         panel.charts("curves", height=225)
         panel.view("ghosts")
-        panel.charts("maps", height=245)
+        if ref:
+            panel.charts("maps", height=245)
         panel.view("comparison", on_click=lambda id: st.session_state.update({"predict with": id}))
     with settings:
         st.markdown(
@@ -62,10 +55,28 @@ def show() -> None:
             _method(context)
         if not context.config.is_exact:
             controls.slider(context, "lr")
-            _rate_limit(context, ref)
+            if ref:
+                _rate_limit(context, ref)
             controls.slider(context, "epochs")
             controls.slider(context, "batch_size")
         controls.advanced(context)
+
+
+def _axes(ref: figures.Reference) -> tuple[int, int]:
+    i = st.selectbox(
+        "Weight to look at",
+        range(len(ref.names) - 1),
+        index=ref.suggested_axes[0],
+        format_func=ref.names.__getitem__,
+        help="The fit is drawn along this weight's feature, which runs across the contours.",
+    )
+    j = st.selectbox(
+        "Against",
+        [k for k in ref.suggested_axes if k != i],
+        format_func=ref.names.__getitem__,
+        help="The parameter that runs up the contour map, with the rest held at their best.",
+    )
+    return i, j
 
 
 def _method(context: PageContext) -> None:
