@@ -37,12 +37,21 @@ def squares(page: Page, url: str) -> None:
     report("Boundaries: switch the squares", times)
 
 
+def initial_weights(page: Page, url: str) -> None:
+    first_loss = f"{PLOT}?.data?.[0]?.y[0]"
+    visit(page, f"{url}/?instant=true", first_loss)
+    page.get_by_text("Advanced").click()
+    page.get_by_role("slider", name="Initial weight size").scroll_into_view_if_needed()
+    times = slider_times(page, "Initial weight size", first_loss)
+    report("Train: move Initial weight size → first point", [each[0] for each in times])
+
+
 def main() -> None:
     print(machine())
     with TemporaryDirectory() as home, chromium() as browser, running_app(Path(home)) as app:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         table("Action", "Median", "Slowest")
-        for measure in (noisy_curve, squares):
+        for measure in (noisy_curve, squares, initial_weights):
             measure(page, app.url)
 
 

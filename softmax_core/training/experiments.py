@@ -44,6 +44,8 @@ def _name(cell: Cell) -> str:
         return count(cell.results[0].n_train, "sample")
     if setting == "weight_decay":
         return f"a weight decay of {value:g}" if value else "no weight decay"
+    if setting == "init_std":
+        return f"initial weights of size {value:g}" if value else "initial weights of zero"
     names = {"lr": "a rate of {:g}", "batch_size": "batches of {:,}", "order": "{} samples"}
     return names.get(setting, setting + " {}").format(value)
 
@@ -117,6 +119,19 @@ def _order(sweep: Sweep) -> str:
     return text + " So sorting did no harm here." * bool(better)
 
 
+def _initial_weights(sweep: Sweep) -> str:
+    zero, usual, largest = sweep.cells[0], sweep.cells[1], sweep.cells[-1]
+    text, better = compare(sweep, zero, usual)
+    if better is not usual:
+        text += " Zero is safe here: one layer has no hidden units that must start out different."
+    more, better = compare(sweep, usual, largest)
+    if better is usual:
+        more += " Such weights start out sure and wrong, and training ended before undoing that."
+    elif better is largest:
+        more += " So even the largest did no harm here."
+    return f"{text} {more}"
+
+
 @dataclass(frozen=True)
 class Experiment:
     question: str
@@ -170,5 +185,11 @@ EXPERIMENTS = (
         "order",
         ("shuffled", "fixed", "sorted"),
         _order,
+    ),
+    Experiment(
+        "Do the initial weights matter?",
+        "init_std",
+        (0.0, 0.01, 0.1, 1.0, 10.0, 100.0),
+        _initial_weights,
     ),
 )

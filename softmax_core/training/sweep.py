@@ -91,6 +91,8 @@ class Sweep:
         if len(dataset.train) < 2:
             raise LabError("A sweep needs at least two training samples.")
         base = replace(base, earlier="")  # each run keeps one learning rate
+        if "weight_decay" in axes:
+            base = replace(base, choose_penalty=False)
         # Varying the learning rate asks for SGD, just as giving one does.
         first = replace(base, **{name: values[0] for name, values in axes.items() if len(values)})
         base = resolve(replace(base, optimizer=resolve(first, dataset).optimizer), dataset)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 
 from softmax_core import load_dataset, train
 from tests.browser.driver import button
-from tests.browser.steps import SAMPLE, add_data, status
+from tests.browser.steps import SAMPLE, add_data, dismiss, status
 
 
 def houses(path, seed):
@@ -35,6 +35,9 @@ def test_a_table_gets_the_exact_fit_and_sgd_is_one_click_away(app, visit, tmp_pa
     expect(status(page)).to_contain_text("Finished")
     assert last_row(page, "comparison") == pytest.approx([fit.intercept_] * 2, rel=1e-8)
     expect(page.get_by_role("slider", name="Learning rate")).to_have_count(0)
+    button(page, "Report").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Coefficients")
+    dismiss(page)
     button(page, "SGD").click()
     expect(page.get_by_role("slider", name="Learning rate")).to_be_enabled()
 

@@ -9,6 +9,7 @@ from softmax_core.analysis.significance import PairedTest, accuracy_interval, pa
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
 from softmax_core.storage.runs import Entry
+from softmax_core.training.describe import describe
 from softmax_core.training.run import Run
 from softmax_ui.charts.colours import PALETTE
 from softmax_ui.charts.curves import curve_line, over_epochs
@@ -72,11 +73,15 @@ def show(workspace: Workspace, runs: list[Run]) -> None:
 
 def _settings(run: Run) -> dict[str, str]:
     """By label. A setting that had no effect on this run is shown as a dash."""
-    data = f"{run.title} → {run.encoder.target}" if run.encoder else run.title
-    return {"Data": data} | {
-        SETTINGS[name].label: "–" if name in run.config.ignored else setting_text(value) or "–"
-        for name, value in asdict(run.config).items()
-    }
+    config, data = run.config, f"{run.title} → {run.target}" if run.target else run.title
+    texts = {n: "–" if n in config.ignored else setting_text(v) for n, v in asdict(config).items()}
+    if config.choose_penalty:
+        texts["weight_decay"] = f"{config.weight_decay:g}, chosen"
+    if config.earlier:  # a steered run has more than one of each
+        for name, label in [("lr", "learning rate "), ("epochs", "")]:
+            texts[name] = describe(config, without=set(SETTINGS) - {name}).removeprefix(label)
+    labelled = {SETTINGS[name].label: text for name, text in texts.items() if name != "earlier"}
+    return {"Data": data, **labelled, "Steps": f"{run.steps:,}"}
 
 
 def _overlay(metric: str, runs: list[Run]) -> Figure:

@@ -20,6 +20,7 @@ SUGGESTED = {
     "lr": [0.01, 0.03, 0.1, 0.3],
     "batch_size": [32, 128, 512, 2048],
     "weight_decay": [0.0, 0.0001, 0.001, 0.01],
+    "init_std": [0.0, 0.01, 1.0, 10.0],
 }
 SWEEP_SETTINGS = {
     "task": Setting("Predict", "class", "The kind of data set.", choices=("class", "number")),

@@ -87,7 +87,7 @@ def draw(refs: list[Reference], epochs: int, i: int, j: int, moment: Moment) -> 
         "explanation": tag("div.sl-alert.info", why) if why else Markup(),
         "curves": [loss, parameter_chart(ref, run, epochs)],
         "maps": [fit_chart(ref, moment.then, i), contour_chart(ref, moment.then, i, j)],
-        "comparison": table + _predict_button(run),
+        "comparison": table + _buttons(run),
     }
 
 
@@ -97,14 +97,20 @@ def draw_alone(epochs: int, moment: Moment) -> Parts:
     return {
         "explanation": Markup(),
         "curves": [learning_curves("loss", run, moment.ghosts, epochs)],
-        "comparison": coefficients.of_run(run) + _predict_button(run) if run else Markup(),
+        "comparison": coefficients.of_run(run) + _buttons(run) if run else Markup(),
     }
 
 
-def _predict_button(run: Run | None) -> Markup:
+def _buttons(run: Run | None) -> Markup:
+    """Each one's value is a key of the session, then the run's id."""
     if run is None or run.status == "running":
         return Markup()
-    return tag("button.sl-button", tag("p", "Predict new rows with this model"), value=run.id)
+    labels = {"predict with": "Predict new rows with this model", "report on": "Report"}
+    buttons = (
+        tag("button.sl-button", tag("p", text), value=f"{key} {run.id}")
+        for key, text in labels.items()
+    )
+    return tag("div.sl-buttons", *buttons)
 
 
 def explanation(run: Run, ref: Reference) -> str:

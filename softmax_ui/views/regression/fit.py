@@ -10,7 +10,7 @@ from softmax_ui.state import session
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import widget_binding
 from softmax_ui.views.regression import figures
-from softmax_ui.widgets import controls
+from softmax_ui.widgets import controls, report
 from softmax_ui.widgets.live_panel import LivePanel
 
 
@@ -38,7 +38,7 @@ def show() -> None:
         panel.view("ghosts")
         if ref:
             panel.charts("maps", height=245)
-        panel.view("comparison", on_click=lambda id: st.session_state.update({"predict with": id}))
+        panel.view("comparison", on_click=_clicked)
     with settings:
         st.markdown(
             r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
@@ -60,6 +60,16 @@ def show() -> None:
             controls.slider(context, "epochs")
             controls.slider(context, "batch_size")
         controls.advanced(context)
+    if (run := context.shown.ended_run) and run.id == st.session_state.get("report on"):
+        # In a dialog, so that no other run can finish behind it and be taken for its subject.
+        close = partial(st.session_state.pop, "report on", None)
+        st.dialog("Report", width="large", on_dismiss=close)(report.show)(run, context.dataset)
+
+
+def _clicked(value: str) -> None:
+    action, _, run_id = value.rpartition(" ")
+    if action in ("predict with", "report on"):
+        st.session_state[action] = run_id
 
 
 def _axes(ref: figures.Reference) -> tuple[int, int]:

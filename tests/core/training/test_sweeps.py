@@ -117,7 +117,9 @@ def test_a_winner_can_be_kept_and_opened_again(completed, fruit_csv, tmp_path):
 
 def test_a_regression_sweep_is_won_by_the_lowest_validation_error(completed):
     data, decays = random_data(n=50, features=35, classes=0), [0.0, 0.03, 10.0]
-    sweep = completed(Sweep(data, TrainConfig(optimizer="exact"), {"weight_decay": decays}))
+    sweep = completed(
+        Sweep(data, TrainConfig(choose_penalty=True, optimizer="exact"), {"weight_decay": decays})
+    )
     rows, held = choose_rows(sweep.shared, data.train.targets)
     x, y = data.train.inputs, data.train.targets
     fits = (Ridge(len(rows) * decay / 2).fit(x[rows], y[rows]) for decay in decays)
@@ -207,6 +209,10 @@ def rigged(experiment, *accuracies):
         ("weight_decay", (0.9, 0.8, 0.7, 0.6, 0.5), "Every decay did worse"),
         ("weight_decay", (0.7, 0.8, 0.9, 0.6, 0.5), "So decay helps here"),
         ("train_fraction", (0.9, 0.8, 0.7, 0.6, 0.5, 0.4), "more data did not help"),
+        ("init_std", (0.8, 0.8, 0.8, 0.7, 0.6, 0.5), "no difference. Zero is safe here"),
+        ("init_std", (0.8, 0.8, 0.8, 0.7, 0.6, 0.5), "start out sure and wrong"),
+        ("init_std", (0.5, 0.8, 0.8, 0.8, 0.8, 0.9), "agreed. Mean accuracy was 80.0%"),
+        ("init_std", (0.5, 0.8, 0.8, 0.8, 0.8, 0.9), "largest did no harm"),
         ("order", (0.6, 0.7, 0.9), "sorting did no harm"),
         ("order", (0.9, 0.7, 0.6), "ends on the same class"),
     ],

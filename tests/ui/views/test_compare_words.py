@@ -6,7 +6,7 @@ from softmax_core import TrainConfig, train
 from softmax_core.analysis.significance import paired_test
 from softmax_core.progress import finish
 from softmax_core.training.sweep import Sweep
-from softmax_ui.views.compare.overlay import sentence
+from softmax_ui.views.compare.overlay import _settings, sentence
 from softmax_ui.views.compare.sweep_results import summary
 from tests.support import random_data
 
@@ -33,3 +33,10 @@ def test_runs_that_score_the_same_have_no_difference_to_explain():
     right = np.array([True, False, True])
     assert "No difference" in sentence(paired_test(right, right))
     assert "They tie" in sentence(paired_test(right, right[[1, 0, 2]]))
+
+
+def test_a_steered_runs_settings_are_in_words():
+    config = TrainConfig(lr=0.3, epochs=4, batch_size=20, earlier="2:0.02:3")
+    shown = _settings(train(random_data(n=60), config))
+    assert shown["Learning rate"] == "0.02 then 0.3 after step 2" and shown["Steps"] == "12"
+    assert shown["Epochs"] == "4 epochs (at first 3)" and "Earlier settings" not in shown
