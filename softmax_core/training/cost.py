@@ -20,7 +20,7 @@ def estimated_seconds(dataset: Dataset, config: TrainConfig) -> float:
     """Within a factor of a few, on one core of a laptop. Extracting features counts as endless."""
     if config.features != "pixels":
         return math.inf
-    weights = dataset.train.inputs[0].size * max(len(dataset.classes), 1)
+    weights = math.prod(dataset.train.inputs.shape[1:]) * max(len(dataset.classes), 1)
     samples = len(dataset.train) * config.train_fraction
     if config.optimizer == "exact":
         return 4e-8 * samples * weights

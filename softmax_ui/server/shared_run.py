@@ -1,5 +1,6 @@
 """A run is computed once, however many visitors watch it and however often they come back."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -54,7 +55,7 @@ class SharedRun:
         with self._lock:
             if self.trainer is None:
                 # A point costs a pass over the test set, so a large model gets fewer.
-                points = 30 if data.train.inputs.size > 1_000_000 else 120
+                points = 30 if math.prod(data.train.inputs.shape) > 1_000_000 else 120
                 self.trainer = Trainer(self.dataset, self.config, points)
                 self._publish()
 
