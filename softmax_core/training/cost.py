@@ -22,8 +22,11 @@ def estimated_seconds(dataset: Dataset, config: TrainConfig) -> float:
         return math.inf
     weights = math.prod(dataset.train.inputs.shape[1:]) * max(len(dataset.classes), 1)
     samples = len(dataset.train) * config.train_fraction
-    if config.optimizer == "exact":
-        return 4e-8 * samples * weights
+    if config.is_exact:
+        fits = 3 if config.choose_penalty else 1
+        if (csr := getattr(dataset.train.inputs, "csr", None)) is not None:  # words are sparse
+            return fits * (2e-7 * csr.nnz * max(len(dataset.classes), 1) + 2e-6 * weights)
+        return fits * 2e-8 * samples * weights
     step = 3e-10 * weights + (1e-7 if config.engine == "fused" else 3e-4)
     products = (samples + len(dataset.test) / 2) * (weights + 300)
     return config.epochs * (6e-11 * products + step * samples / config.batch_size + 5e-4)
