@@ -24,10 +24,10 @@ class RunSettings(UrlState):
     """`chosen` holds the sliders. `linked` holds the link's run, until a page takes it up."""
 
     def __init__(self, group: str, about_data: Mapping[str, Setting], prefix: str = "") -> None:
-        is_new, self.about_data = group not in st.session_state, about_data
+        self.about_data = about_data
         sliders = {NEXT + name: SETTINGS[name] for name in SLIDERS}
         super().__init__(group, {**about_data, **RUN_SETTINGS, **sliders}, prefix)
-        if is_new:
+        if self.is_new:
             given = dict(self.chosen)
             st.session_state[f"{group} link"] = {n: given[n] for n in RUN_SETTINGS if n in given}
             self.chosen.clear()

@@ -102,14 +102,13 @@ def data_titles(classify: bool) -> dict[str, str]:
 def settings(classify: bool = True, prefix: str = "") -> RunSettings:
     """Classification and regression each keep their own data set and settings."""
     group = "settings" if classify else "regression"
-    from_link = group not in st.session_state
     choices = RunSettings(group, {"data": DATA} | ({} if classify else TRUTH_SETTINGS), prefix)
     if choices["data"] and choices["data"] not in data_titles(classify):
         earlier = list(choices.notices)
         choices.reset()
         gone = "The data set that was in use has been deleted."
         unknown = "The link's data set is not here: it may be deleted, or someone else's."
-        choices.notices += [*earlier, unknown if from_link else gone]
+        choices.notices += [*earlier, unknown if choices.is_new else gone]
     return choices
 
 

@@ -67,10 +67,12 @@ class UrlState:
     def __init__(self, group: str, settings: Mapping[str, Setting], prefix: str = "") -> None:
         """In the link, the settings' names start with `prefix`."""
         self.group, self.settings = group, settings
-        if group not in st.session_state:
-            st.session_state[group], st.session_state[f"{group} notices"] = self._read_link(prefix)
-        self.chosen: dict[str, Any] = st.session_state[group]
-        self.notices: list[str] = st.session_state[f"{group} notices"]
+        groups = st.session_state.setdefault("url groups", {})  # apart from the widgets' keys
+        self.is_new = group not in groups
+        if self.is_new:
+            groups[group] = self._read_link(prefix)
+        self.chosen: dict[str, Any] = groups[group][0]
+        self.notices: list[str] = groups[group][1]
 
     def __getitem__(self, name: str) -> Any:
         return self.chosen.get(name, self.settings[name].default)
