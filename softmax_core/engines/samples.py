@@ -78,7 +78,9 @@ class Samples:
             yield slice(start, start + len(rows)), x
 
     def _chunk_rows(self, outputs: int) -> int:
-        return CHUNK // (outputs + (1 if self.is_sparse else self.inputs.shape[1])) + 1
+        if self.is_sparse:  # each chunk costs a pass over all the weights, so there are few
+            return 4 * CHUNK // (outputs + 1) + 1
+        return CHUNK // (outputs + max(50, self.inputs.shape[1])) + 1
 
     def outputs(self, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """The layer's outputs, shaped (outputs, N): NumPy reduces fastest down the columns."""

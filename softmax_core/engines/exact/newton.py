@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 from numpy import ndarray
 
-from softmax_core.engines.exact.objective import Objective, Point
+from softmax_core.engines.exact.objective import Objective, Point, dot
 from softmax_core.engines.exact.preconditioner import Blocks, Diagonal
 from softmax_core.engines.samples import Pausing, Samples
 
-TOLERANCE = 1e-12  # on how much lower the loss could still go
+TOLERANCE = 1e-10  # on how much lower the loss could go before the last step
 GRADIENT_TOLERANCE = 1e-4  # for a feature of size 1
 MAX_STEPS, MAX_CG_ITERATIONS = 100, 50
 MAX_PRECONDITIONER_SIZE = 12_000_000  # numbers
@@ -48,13 +48,15 @@ class Newton:
         """Steps to the end, or until one promises less than the share `roughly` of the loss."""
         for _ in range(MAX_STEPS):
             parameters, converged = yield from self._step(start, roughly)
-            if converged or parameters is start:
+            if converged or np.array_equal(parameters, start):
                 break
             start = parameters
         return parameters, converged
 
     def _step(self, parameters: ndarray, roughly: float) -> Pausing[tuple[ndarray, bool]]:
         objective, samples, here = self.objective, self.objective.samples, self._reached
+        if samples.is_sparse:  # SciPy's sparse products want each feature's weights side by side
+            parameters = np.asfortranarray(parameters)
         if not (here and np.array_equal(here.parameters, parameters)):
             here = yield from objective.at(parameters)
         if not self._preconditioner:
@@ -66,7 +68,7 @@ class Newton:
         times = partial(objective.hessian_times, here)
         step = yield from conjugate_gradients(times, -here.gradient, inverse, self.unit)
 
-        decrement = abs(np.vdot(here.gradient, step))  # twice the fall in loss that it predicts
+        decrement = abs(dot(here.gradient, step))  # twice the fall in loss that it predicts
         # A wild outlier can make every step look useless while the slope is still steep.
         limits = GRADIENT_TOLERANCE * self.unit**0.5 * self._preconditioner[0].feature_sizes
         converged = decrement < TOLERANCE * self.unit and (np.abs(here.gradient) < limits).all()
@@ -75,9 +77,15 @@ class Newton:
         for step_size in 0.5 ** np.arange(40):  # far from the minimum, a whole step can overshoot
             there = yield from objective.at(parameters + step_size * step)
             if there.value <= here.value - step_size * decrement / 9 + 1e-15 * self.unit:
-                self._reached = there
-                return there.parameters, False
-        return parameters, False
+                break
+        else:
+            return parameters, False
+        # Where the loss flattens out, as it does for well separated classes, a step falls short.
+        if step_size == 1 and here.value - there.value > 0.57 * decrement:
+            further = yield from objective.at(parameters + 2 * step)
+            there = further if further.value < there.value else there
+        self._reached = there
+        return there.parameters, False
 
 
 def conjugate_gradients(
@@ -87,16 +95,17 @@ def conjugate_gradients(
     unit: float,
 ) -> Pausing[ndarray]:
     """An s with times(s) ≈ b. The tolerance tightens as b shrinks, toward the minimum."""
-    solution, residual, direction = np.zeros_like(b), b, preconditioner(b)
-    rho = np.vdot(residual, direction)
+    solution, residual, direction = np.zeros_like(b), b.copy(order="K"), preconditioner(b)
+    rho = dot(residual, direction)
     tolerance = rho * np.clip(np.sqrt(abs(rho) / unit), 0.001, 0.1)
     for _ in range(MAX_CG_ITERATIONS):
         if rho <= tolerance:
             break
         product = yield from times(direction)
-        alpha = rho / np.vdot(direction, product)
-        solution, residual = solution + alpha * direction, residual - alpha * product
+        alpha = np.divide(rho, dot(direction, product))
+        solution += alpha * direction
+        residual -= alpha * product
         preconditioned = preconditioner(residual)
-        previous_rho, rho = rho, np.vdot(residual, preconditioned)
+        previous_rho, rho = rho, dot(residual, preconditioned)
         direction = preconditioned + rho / previous_rho * direction
     return solution

@@ -52,7 +52,7 @@ class Objective:
             if n * self.outputs <= MAX_KEPT:
                 kept.append(p)
             yield
-        value = loss / n + np.vdot(parameters, self._penalty(parameters)) / 2
+        value = loss / n + dot(parameters, self._penalty(parameters)) / 2
         gradient = gradient / n + self._penalty(parameters)
         return Point(parameters, float(value), gradient, variances, kept)
 
@@ -100,6 +100,11 @@ class Objective:
         return gradient
 
 
+def dot(a: ndarray, b: ndarray) -> float:
+    """The sum of the products, without the copy that np.vdot makes of column-major arrays."""
+    return float(np.vdot(a.T, b.T) if a.flags.f_contiguous else np.vdot(a, b))
+
+
 def _predictions(outputs: ndarray) -> ndarray:
     return outputs if len(outputs) == 1 else softmax(outputs.T).T
 
@@ -108,10 +113,11 @@ def _losses_and_errors(outputs: ndarray, p: ndarray, y: ndarray) -> tuple[ndarra
     """Each sample's loss, and its gradient with respect to the outputs."""
     if len(p) == 1:
         return np.square(p[0] - y), 2 * (p - y)
-    true, errors = (y, np.arange(len(y))), p.copy(order="K")
-    errors[true] -= 1  # p − onehot(y)
-    underflowed = p[true].min(initial=1) < 1e-300
-    return sample_losses(outputs.T, y) if underflowed else -np.log(p[true]), errors
+    errors, true = p.flatten(), y * len(y) + np.arange(len(y))
+    p_true = errors[true]
+    errors[true] = p_true - 1  # p − onehot(y)
+    underflowed = p_true.min(initial=1) < 1e-300
+    return sample_losses(outputs.T, y) if underflowed else -np.log(p_true), errors.reshape(p.shape)
 
 
 def _forward(parameters: ndarray, x: Any) -> ndarray:
@@ -125,7 +131,7 @@ def _forward(parameters: ndarray, x: Any) -> ndarray:
 
 def _backward(errors: ndarray, x: Any) -> ndarray:
     """(outputs, features + 1). Two classes have opposite errors."""
-    result = np.empty((len(errors), x.shape[1] + 1))
+    result = np.empty((len(errors), x.shape[1] + 1), order="C" if isinstance(x, ndarray) else "F")
     result[:, :-1] = np.outer([-1, 1], errors[1] @ x) if len(errors) == 2 else errors @ x
     result[:, -1] = errors.sum(axis=1)
     return result

@@ -14,6 +14,7 @@ from softmax_core.settings import SETTINGS
 
 RATIO, MAX_PENALTIES = 5, 12  # each is this much weaker than the last
 ROUGHLY = 0.05  # a fit ends with a Newton step that promises less than this share of its loss
+WIDTH = 48  # of the preconditioner: rough fits take too few iterations to repay a wider one
 ENOUGH_HELD_OUT = 1_500  # rows. Folds past these are not fitted
 FEWEST_ROWS = 10
 LEAST = 1e-8
@@ -41,7 +42,15 @@ def choose_penalty(samples: Samples, outputs: int) -> Pausing[tuple[float, ndarr
         if i and loss >= losses[-2]:
             break
         best = np.mean(fits, axis=0)
-    return _rounded(strongest / RATIO ** _lowest_place(losses) / n), best
+    place = _lowest_place(losses)
+    if len(folds) == 1 and best.size > n:
+        # That fit is confidently wrong on its held-out rows, which makes a poor start. So all the
+        # rows walk the same path.
+        newton, best = Newton(samples, outputs, 0, WIDTH), np.zeros_like(best)
+        for i in range(int(place) + 1):
+            newton = newton.with_decay(strongest / RATIO**i / n)
+            best, _ = yield from newton.minimum(best, roughly=ROUGHLY)
+    return _rounded(strongest / RATIO**place / n), best
 
 
 def _folds(samples: Samples, outputs: int) -> list[tuple[Newton, Objective]]:
@@ -55,7 +64,9 @@ def _folds(samples: Samples, outputs: int) -> list[tuple[Newton, Objective]]:
         return []
     used = np.unique(fold[fold >= 0])[: -(-ENOUGH_HELD_OUT * count // len(y))]
     parts = [[samples.only(samples.rows[keep]) for keep in (fold != f, fold == f)] for f in used]
-    return [(Newton(fitted, outputs, 0), Objective(held, outputs, 0)) for fitted, held in parts]
+    return [
+        (Newton(fitted, outputs, 0, WIDTH), Objective(held, outputs, 0)) for fitted, held in parts
+    ]
 
 
 def _lowest_place(losses: list[float]) -> float:

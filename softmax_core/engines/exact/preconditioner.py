@@ -19,7 +19,7 @@ Operator = Callable[[ndarray], ndarray]
 MAX_WIDTH = 1_200  # so that no QR or inverse takes more than a few tenths of a second
 SAMPLED = 12_000_000  # numbers, in the rows from which the axes are found
 ALL_ROWS_WORK = 400_000_000  # multiply-adds. Past this, the blocks are made from a sample of rows
-FLOAT32_WORK = 50_000_000  # and past this in one block, it is made in float32
+FLOAT32_WORK = 500_000  # and past this in one block, it is made in float32
 LEAST_DECAY = 1e-30  # so that a constant column has an inverse
 
 
@@ -92,7 +92,9 @@ class Blocks:
         if point.kept and distinct * n * width**2 < ALL_ROWS_WORK:
             [(_, variances)] = objective.variances(point)
             for k in range(distinct):
-                inverses.append(_inverse_block(self.x, scale * variances[k], decay))
+                # Of several classes, most rows are plainly not this one, and add next to nothing.
+                kept = variances[k] > 0.02 * variances[k].mean() if outputs > 2 else slice(None)
+                inverses.append(_inverse_block(self.x[kept], scale * variances[k, kept], decay))
         else:
             drawn = yield from _draw_rows(objective, point, draws := max(1000, 4 * width))
             for k in range(distinct):
@@ -122,19 +124,19 @@ def _centred_on_classes(v: ndarray) -> ndarray:
     return v - v.sum(axis=0) / len(v) if len(v) > 1 else v
 
 
-def _inverse_block(x: ndarray, weights: ndarray, decay: float) -> ndarray:
+def _inverse_block(x: ndarray, weights: ndarray, decay: float, quick: bool = True) -> ndarray:
     """The inverse of Σ weight · x xᵀ + the decay, which spares the last column, the bias."""
     n, width = x.shape
-    rough = n * width**2 > FLOAT32_WORK and decay > LEAST_DECAY
+    rough = quick and n * width**2 > FLOAT32_WORK and decay > LEAST_DECAY
     weighted = x * np.sqrt(weights, dtype=np.float32 if rough else np.float64)[:, np.newaxis]
     block = weighted.T @ weighted
     diagonal = block.reshape(-1)[:: width + 1]
-    diagonal *= 1 + (1e-4 if rough else 1e-9)  # so that rounding cannot make it singular
+    diagonal *= 1 + (1e-5 if rough else 1e-9)  # so that rounding cannot make it singular
     diagonal[:-1] += decay
     cholesky, invert = get_lapack_funcs(("potrf", "potri"), [block])
     factor, failed = cholesky(block)
     if failed:
-        return np.linalg.inv(block)
+        return _inverse_block(x, weights, decay, quick=False) if rough else np.linalg.inv(block)
     upper = invert(factor)[0]
     inverse = upper + upper.T
     inverse.flat[:: width + 1] /= 2
