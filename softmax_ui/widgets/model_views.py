@@ -1,5 +1,6 @@
 """A classifier's weights and its confusion matrix as HTML, for a page or a notebook."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -76,7 +77,7 @@ def _by_column(
     note = "Each class's weights on the standardised columns: blue counts for it, orange against."
     if len(shown) < len(columns):
         note += f" These are the {len(shown)} strongest of {len(columns):,}."
-    names = [columns[f] for f in shown]
+    names = [re.sub(": (month|weekday) = ", ": ", columns[f]) for f in shown]
     return markup.note(note + more) + markup.matrix("", classes, names, cells, wide=True)
 
 

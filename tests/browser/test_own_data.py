@@ -228,12 +228,17 @@ def test_words_and_dates_are_chosen_explained_and_typed(app, visit, tmp_path):
     open_page(page, "Inspect")
     open_section(page, "Weights")
     shows(page, 'review: "superb"')
+    for name, content in {"Suspects": "Misjudged", "Stress test": "On 24 test"}.items():
+        open_section(page, name)
+        shows(page, content)
+    open_section(page, "Ladder")
+    shows(page, "This run")
     open_page(page, "Try it")
     for text, label in (("Simply AWFUL", "go"), ("superb!", "stay")):
         page.get_by_role("textbox", name="review").fill(text)
         page.keyboard.press("Control+Enter")
         expect(page.locator(".sl-odds .sl-clip").first).to_have_text(label)
-    shows(page, 'review: "superb"', "day: trend")
+    shows(page, '"superb"', "day: trend")
 
 
 def test_a_zip_of_pictures_goes_from_upload_to_every_page(app, visit, tmp_path):

@@ -69,7 +69,10 @@ class TableEncoder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     @property
     def feature_parts(self) -> tuple[str, ...]:
         """What an explanation calls each feature: its column, its part of a date, or its word."""
-        return tuple(name for column in self.inputs for name in column.part_names)
+        names = [name for column in self.inputs for name in column.part_names]
+        if len(self.texts) == 1:  # whose name would only crowd out the word
+            names[-self.word_count :] = (f'"{word}"' for word in self.texts[0].words)
+        return tuple(names)
 
     @property
     def word_count(self) -> int:

@@ -115,7 +115,7 @@ def test_words_are_learned_stored_and_named(language, tmp_path):
     assert "no word that the model knows" in unknown["warning"]
     (inputs,), _ = encoded(run.encoder, {"review": [word]})
     why = explain(run, inputs, 0, 1)
-    assert f'review: "{word}"' in why.names
+    assert f'"{word}"' in why.names
     assert why.gap == pytest.approx((run.weight @ inputs + run.bias) @ [1, -1])
 
 
