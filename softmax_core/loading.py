@@ -92,7 +92,7 @@ def _source(given: Any, labels: Any, remedy: str) -> "Source":
     if isinstance(labels, str | os.PathLike):
         file = _existing(labels, "Check the path of the labels.")
         labels = read_labels(read_limited(file, DEFAULT_LIMITS.table_bytes), file.name)
-    source = Source.at(path) if path else Source("Data from Python", given)
+    source = Source.at(path) if path else Source(type(given).__name__, given)
     return source._replace(labels=labels)
 
 

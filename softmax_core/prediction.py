@@ -156,7 +156,9 @@ def predict(
 def _are_paths(given: Any) -> bool:
     if isinstance(given, list | tuple):
         return all(isinstance(each, str | os.PathLike) for each in given)
-    return not (hasattr(given, "shape") or isinstance(given, dict))
+    return isinstance(given, Iterable | os.PathLike) and not (
+        hasattr(given, "shape") or isinstance(given, dict)
+    )
 
 
 def _answer_bare(run: Run, data: Any) -> Answers:

@@ -36,7 +36,12 @@ def as_array(data: Any) -> np.ndarray:
 def memory_sheet(data: Any, request: Request) -> Sheet:
     """Rows are numbered by a frame's index, if it has whole numbers, or else from 0."""
     if isinstance(data, Mapping):  # columns, or one record
-        data = pd.DataFrame([data] if all(map(pd.api.types.is_scalar, data.values())) else data)
+        try:
+            data = pd.DataFrame([data] if all(map(pd.api.types.is_scalar, data.values())) else data)
+        except ValueError:
+            raise LabError("The columns must all have the same length.") from None
+    elif isinstance(data, list) and data and all(isinstance(each, Mapping) for each in data):
+        data = pd.DataFrame(data)
     elif isinstance(data, pd.Series) and data.name is not None:
         data = data.to_frame()
     elif hasattr(data, "to_pandas"):  # Polars and Arrow
@@ -137,7 +142,7 @@ def _array_sheet(array: np.ndarray, vectors: dict[str, np.ndarray], request: Req
         raise LabError("The data is not a table. Give a DataFrame, or an array with some rows.")
     if array.ndim == 1 and expected and len(expected.layouts[-1]) > 1:
         array = array[np.newaxis]  # one sample
-    matrix = array.reshape(len(array), array[0].size)
+    matrix = array.reshape(len(array), math.prod(array.shape[1:]))
     _check_size(matrix, request.limits)
     header = _names(matrix.shape[1], set(vectors), expected) if expected else []
     header = [*(header or _numbered(matrix.shape[1])), *vectors] if vectors else header

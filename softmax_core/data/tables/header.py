@@ -127,8 +127,8 @@ def _is_units(at: int, rows: dict[int, Row], numeric: list[int], expected: Expec
     if expected:  # every row of data needs an answer, even one with words for its numbers
         units = [c for c in cells if c in METRIC or (_UNIT.fullmatch(c) and c not in GAP_MARKS)]
         return len(units) >= max(1, len(cells) / 2) and not _has_data(filled, expected)
-    # A value such as "<18" or "3-5" has digits, and a unit has at most a power.
-    only_words = any(map(_is_word, cells)) and not any(map(_VALUE.match, cells))
+    # A value such as "<18" or a date starts with digits, and a unit such as 1/s rarely does.
+    only_words = any(map(_is_word, cells)) and not any(map(_VALUE.match, filled))
     return only_words and not _repeated_cells(at, {i: row for i, row in rows.items() if i >= at})
 
 

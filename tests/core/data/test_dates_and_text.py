@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from softmax_core import LabError, load_model, predict, save_model, train
+from softmax_core import LabError, load_dataset, load_model, predict, save_model, train
 from softmax_core.analysis.explanations import explain
 from softmax_core.data.tables.words import terms
 from softmax_core.storage.uploads import UploadStore
@@ -117,6 +117,14 @@ def test_words_are_learned_stored_and_named(language, tmp_path):
     why = explain(run, inputs, 0, 1)
     assert f'"{word}"' in why.names
     assert why.gap == pytest.approx((run.weight @ inputs + run.bias) @ [1, -1])
+
+
+def test_an_array_of_texts_predicts_a_number():
+    texts = np.array(reviews()["review"], object)
+    stars = np.resize([5.0, 1.0], 150) + np.sin(range(150)) / 9
+    run = train(load_dataset(texts, target=stars))
+    assert run.test["r2"] > 0.9
+    assert predict(run, texts[:1])[0]["value"] == pytest.approx(5, abs=0.5)
 
 
 def test_features_are_tf_idf_of_the_training_rows():

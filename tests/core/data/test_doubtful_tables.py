@@ -84,7 +84,10 @@ def test_codes_are_classes_of_their_own(classes):
     assert dataset_of({"x": NOISE, "label": np.resize(classes, N)}).classes == classes
 
 
-@pytest.mark.parametrize(("header", "first"), [("", "n.d.,0.14,a"), ("u,v,w\n", "<18,,c")])
+@pytest.mark.parametrize(
+    ("header", "first"),
+    [("", "n.d.,0.14,a"), ("u,v,w\n", "<18,,c"), ("u,v,w\n", "tbc,,2024-01-01")],
+)
 def test_an_odd_first_row_is_still_data(header, first):
     rest = pd.DataFrame({"u": NOISE, "v": OTHER, "w": LABEL}).to_csv(header=False, index=False)
     assert len(table_of(f"{header}{first}\n{rest}")) == N + 1

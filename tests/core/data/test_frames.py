@@ -42,7 +42,11 @@ def test_a_frame_gives_what_its_csv_gives(tmp_path):
     answers = [predict(run, each) for each in (FRAME, tmp_path / "t.csv", FRAME.to_numpy())]
     first, *others = ([r["probabilities"]["a"] for r in each] for each in answers)
     np.testing.assert_allclose(others, [first, first])
-    assert labels(run, FRAME.iloc[5].to_dict()) == [answers[0][5]["label"]]
+    for records in (FRAME.iloc[5].to_dict(), FRAME[5:6].to_dict("records")):
+        assert labels(run, records) == [answers[0][5]["label"]]
+    for not_a_table in (None, 5, {"mass": [1], "legs": [1, 2]}, [[1, 2], [3]]):
+        with pytest.raises(LabError):
+            predict(run, not_a_table)
 
 
 def test_every_row_of_a_frame_is_answered_under_its_index():
