@@ -29,7 +29,7 @@ def default_settings(
         "batch_size": batch_size,
         "schedule": "cosine",
         # As much as scikit-learn's default: enough to keep a small table from being overfitted.
-        "weight_decay": _round_down("weight_decay", 1 / n) if classes else 20 / n * has_text,
+        "weight_decay": _round_down("weight_decay", 1 / n) if classes else 2 / n * has_text,
     } | ({"choose_penalty": True} if has_text else {})  # words can outnumber the rows
 
 

@@ -192,8 +192,6 @@ def fit_encoder(
     """Means, scales, categories and words come from the training rows alone."""
     roles: dict[str, str] = {each.name: each.role for each in schema.with_role(*INPUTS)}
     words = min(MAX_WORDS, 4 * table.limits.features, MAX_WORD_WEIGHTS // max(classes, 1))
-    if not classes:  # the regression page compares each feature with each
-        words = min(words, table.limits.features // 2)
     fitted = fit_columns(training, roles, words)
     columns = [column for kind in fitted.values() for column in kind]
     constant = set(roles) - {column.name for column in columns}

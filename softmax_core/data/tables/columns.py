@@ -2,7 +2,7 @@
 
 A feature is (value − mean) / scale, where a category's value is 0 or 1 and its scale is 1.
 So 0 means "as the average training row", which is what an unknown value is given.
-Only words are not centred: a text then has a feature of 0 for each word that it lacks.
+Only words are neither centred nor scaled, so a text has a 0 for each word that it lacks.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,6 @@ from softmax_core.limits import MAX_CATEGORIES
 EMPTY = "(empty)"  # a category of its own, as a gap often means something
 MIN_GAPS = 5  # for a column of numbers to get a feature that says which cells are gaps
 YEAR = 365.25  # days
-TEXT_LENGTH = 5.0  # of a text's features as a vector. Numbers and words then suit one penalty
 Finite = Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)]
 
 
@@ -179,7 +178,6 @@ class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     words: tuple[str, ...]
     idf: tuple[Annotated[float, msgspec.Meta(ge=1, le=100)], ...]
-    scale: Annotated[float, msgspec.Meta(gt=1e-9, lt=1e9)]
 
     def __post_init__(self) -> None:
         if not 0 < len(set(self.words)) == len(self.words) == len(self.idf):
@@ -198,7 +196,7 @@ class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         words, frequency = counter.get_feature_names_out(), np.bincount(found.indices)
         kept = np.sort(np.argsort(-frequency, kind="stable")[:max_words])
         idf = TfidfTransformer().fit(found[:, kept]).idf_.round(6)
-        return cls(str(values.name), (*words[kept],), (*idf.tolist(),), 1 / TEXT_LENGTH)
+        return cls(str(values.name), (*words[kept],), (*idf.tolist(),))
 
     @property
     def feature_names(self) -> list[str]:
@@ -217,10 +215,9 @@ class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return csr_array((0, len(self.words)))
         vectorizer = TfidfVectorizer(analyzer=terms, vocabulary=self.words, sublinear_tf=True)
         vectorizer.idf_ = np.array(self.idf)
-        return csr_array(vectorizer.transform(values.fillna("").tolist())) / self.scale
+        return csr_array(vectorizer.transform(values.fillna("").tolist()))
 
     def to_original_units(self, weight: np.ndarray) -> np.ndarray:
-        weight /= self.scale
         return np.zeros(len(weight))
 
 

@@ -134,7 +134,7 @@ def test_features_are_tf_idf_of_the_training_rows():
     (column,) = dataset.encoder.texts
     assert list(column.words) == peer.get_feature_names_out().tolist()
     wanted = peer.transform(dataset.test.originals["review"]).toarray()
-    np.testing.assert_allclose(dataset.test.inputs[:] * column.scale, wanted, atol=1e-6)
+    np.testing.assert_allclose(dataset.test.inputs[:], wanted, atol=1e-6)
 
 
 def test_words_keep_their_marks_and_apostrophes():
