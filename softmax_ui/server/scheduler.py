@@ -139,10 +139,13 @@ class Scheduler:
             thread.join(max(0, deadline - time.monotonic()))
 
     def lower_priority(self) -> None:
-        """Let the workers give way to all other threads, on Linux: elsewhere it is per process."""
+        """Let the workers give way to other threads, on Linux: elsewhere it is per process.
+
+        Only a little, or any other busy program on the machine would starve them.
+        """
         for thread in self._threads if sys.platform == "linux" else []:
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, thread.native_id or 0, 12)
+                os.setpriority(os.PRIO_PROCESS, thread.native_id or 0, 5)
 
     def _serve(self) -> None:
         while self._serve_one():

@@ -15,6 +15,7 @@ from softmax_ui.server.memory import budget
 from softmax_ui.server.workspace import Resources, Workspace
 
 MAX_VISITORS = 150
+CROWD = 10  # from this many visitors on, pages come before training
 MAX_BYTES = 300_000_000  # on disk, for each visitor
 DISK_MB = 2_000  # for all of them together
 AWAY_SECONDS = 5 * 60  # then their runs are stopped and saved, and their memory is released
@@ -52,7 +53,8 @@ class Visitors:
                     raise LabError(
                         f"The lab is full, with {MAX_VISITORS} visitors. Try again soon."
                     )
-                self._resources.scheduler.lower_priority()  # in a crowd, pages come before training
+                if len(self.workspaces) >= CROWD:
+                    self._resources.scheduler.lower_priority()
                 home = self._homes[token] = self._folder / digest(token)[:32]
                 self.workspaces[token] = Workspace(self._resources, home, LIMITS, self._disk)
             self._last_seen[token] = time.time()
