@@ -85,16 +85,23 @@ def report(
     dataset: Dataset,
     *,
     folds: int | None = None,
-    threshold: tuple[str, float] | None = None,
+    threshold: float | tuple[str, float] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Report:
     """Scores by class, cross-validation and coefficients, for a run and the data it trained on.
 
     Unless `folds` is given (0 for none), it cross-validates if that is quick and the test set is
-    small. `threshold` is one of two classes, and the probability above which that one is named.
+    small. For two classes, `threshold` is the probability above which the positive one is named,
+    or a class and that probability.
     """
-    chosen = Threshold.of(run.classes, *threshold) if threshold else None
+    chosen = None if threshold is None else threshold_for(dataset, threshold)
     return finish(make_report(run, dataset, folds, chosen), on_progress)
+
+
+def threshold_for(dataset: Dataset, given: float | tuple[str, float]) -> Threshold:
+    usual = dataset.classes[positive_class(dataset)] if dataset.classes else ""
+    name, probability = given if isinstance(given, tuple | list) else (usual, given)
+    return Threshold.of(dataset.classes, str(name), probability)
 
 
 def make_report(

@@ -28,7 +28,9 @@ class Coefficients:
     errors: np.ndarray | None = None  # the standard error of each, or NaN
     about_errors: str = ""
 
-    ABSENT: ClassVar = dict.fromkeys(["intercept", "coefficients", "standard_errors"])
+    ABSENT: ClassVar = dict.fromkeys(
+        ["intercept", "coefficients", "standard_errors", "about_standard_errors"]
+    )
 
     @classmethod
     def of(cls, run: Run, names: tuple[str, ...] = ()) -> "Coefficients":
@@ -64,7 +66,8 @@ class Coefficients:
         if self.values.size > MAX_IN_JSON:
             return self.ABSENT
         errors = None if self.errors is None else self._named(self.errors)
-        return self._named(self.values) | {"standard_errors": errors}
+        about = {"about_standard_errors": self.about_errors or None}
+        return self._named(self.values) | {"standard_errors": errors} | about
 
     def _named(self, values: np.ndarray) -> dict[str, Any]:
         parts = {
@@ -111,12 +114,14 @@ def _complete_categories(encoder: Any) -> Iterator[tuple[np.ndarray, np.ndarray]
 
 
 def coefficients_of(run: Run, dataset: Dataset) -> Work[Coefficients]:
-    """With standard errors, if the fit is exact and has no penalty."""
+    """With standard errors, if the fit is exact and has no penalty, or else how to get them."""
     found = Coefficients.of(run, dataset.columns)
-    if not uncertainty.is_unpenalised(run):
-        return found
+    is_unpenalised = uncertainty.is_unpenalised(run)
     if uncertainty.is_too_large(run):
-        return replace(found, about_errors="The model is too large for standard errors.")
+        about = "The model is too large for standard errors."
+        return replace(found, about_errors=about * is_unpenalised)
+    if not is_unpenalised:
+        return replace(found, about_errors=uncertainty.how_to_get(run))
     rows, group = choose_rows(run.config, dataset.train.targets)[0], group_name(dataset)
     groups = np.unique(groups_of(dataset)[rows], return_inverse=True)[1] if group else None
     samples, to_terms = Samples.of(dataset.train, np.float64), partial(in_own_units, run.encoder)
@@ -125,5 +130,6 @@ def coefficients_of(run: Run, dataset: Dataset) -> Work[Coefficients]:
     if group:
         about = f"Standard errors are clustered by {quoted(group)}."
     if np.isnan(errors).any():
-        about += " A term has none if columns repeat each other, or the rows are too few."
+        causes = "columns repeat each other" + " or separate the classes" * bool(run.classes)
+        about += f" A term has none if {causes}, or the rows are too few."
     return replace(found, errors=errors, about_errors=about)

@@ -13,12 +13,14 @@ from numpy import ndarray
 from softmax_core.engines.samples import CHUNK, Samples
 from softmax_core.from_scratch import softmax
 from softmax_core.progress import Progress, Work
+from softmax_core.training.plan import SMALL_PENALTY
 from softmax_core.training.run import Run
 
 NO_PENALTY = 1e-9  # a classifier's exact fit always has a penalty, but one this small does nothing
 MAX_PARAMETERS = 1000
 MAX_WORK = 2e11  # rows × outputs × parameters²
 ROUNDING = 1e-11  # a smaller singular value belongs to a direction that the data does not fix
+HELD_BY_PENALTY = 100  # so does an information per row of less than this × NO_PENALTY
 
 
 def is_unpenalised(run: Run) -> bool:
@@ -26,6 +28,15 @@ def is_unpenalised(run: Run) -> bool:
     config = run.config
     is_plain = config.weight_decay <= (NO_PENALTY if run.classes else 0) and not config.balance
     return config.is_exact and run.status == "finished" and is_plain
+
+
+def how_to_get(run: Run) -> str:
+    """For a run that is not unpenalised."""
+    start = "For standard errors, use the exact optimizer with a weight decay of"
+    if not run.classes:
+        return f"{start} 0."
+    unweighted = ", and do not balance the classes" * run.config.balance
+    return f"{start} 1e-9 (it takes 0 as {SMALL_PENALTY:g}){unweighted}."
 
 
 def is_too_large(run: Run) -> bool:
@@ -38,8 +49,9 @@ def standard_errors(
 ) -> Work[ndarray]:
     """Of `to_terms(parameters)`, a linear map that takes a stack of (outputs, features + 1).
 
-    They are NaN for terms that the data does not fix, as where columns repeat each other. With
-    `groups`, numbered from 0, they are cluster-robust: a group's errors may go together.
+    They are NaN for terms that the data does not fix, as where columns repeat each other or
+    separate the classes. With `groups`, numbered from 0, they are cluster-robust: a group's errors
+    may go together.
     """
     parameters, n = np.column_stack([run.weight, run.bias]), len(samples)
     size, squares = parameters.size, 0.0
@@ -60,8 +72,11 @@ def standard_errors(
     norms = np.linalg.norm(root, axis=0).clip(min=1e-300)
     _, singular_values, axes = np.linalg.svd(root / norms)
     axes, fixed = axes / norms, singular_values > ROUNDING
+    if run.classes:  # where the classes separate, only the penalty keeps the weights finite
+        per_row = (singular_values / np.linalg.norm(axes, axis=1)) ** 2 / n
+        fixed &= per_row > HELD_BY_PENALTY * NO_PENALTY
     spare_rows = n - fixed.sum()
-    if spare_rows < 1 or len(gradients) == 1:
+    if spare_rows < 1 or not fixed.any() or len(gradients) == 1:
         return np.full(parameters.shape, np.nan)
 
     factor = axes[fixed] / singular_values[fixed, None]  # factorᵀ factor is the covariance

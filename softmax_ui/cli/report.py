@@ -57,7 +57,9 @@ def as_text(report: Report, dataset: Dataset) -> str:
     if report.coefficients:
         paragraphs.append(_equation(report.coefficients))
     if report.class_reports:
-        paragraphs.append(_by_class(report.class_reports[0], report.threshold))
+        paragraphs.append(_by_class(report.class_reports[0]))
+    if report.threshold:
+        paragraphs += [_at_threshold(each, report.threshold) for each in report.class_reports]
     paragraphs.append(_scores(report))
     return "\n\n".join("\n".join(map(printable, filter(None, lines))) for lines in paragraphs)
 
@@ -87,7 +89,7 @@ def _table(columns: list[list[str]], names: list[str]) -> list[str]:
 def _equation(found: Coefficients) -> list[str]:
     everything = "--coefficients FILE.csv writes all the coefficients."
     if len(found.headings) > MAX_CLASS_COLUMNS:
-        return [everything]
+        return [everything, found.about_errors]
     shown, columns = [-1, *found.strongest(MAX_TERMS)], []
     significant = 4 if found.run.classes else 8
     for k, heading in found.headings.items():
@@ -99,10 +101,10 @@ def _equation(found: Coefficients) -> list[str]:
     lines = _table(columns, ["Term", *(names[f] for f in shown)])
     if len(found.names) > MAX_TERMS:
         lines.append(f"These are the {MAX_TERMS} strongest of {len(found.names):,}. {everything}")
-    return [*lines, found.about_errors]
+    return [*lines, found.meaning, found.about_errors]
 
 
-def _by_class(report: ClassReport, threshold: Threshold | None) -> list[str]:
+def _by_class(report: ClassReport) -> list[str]:
     scores, total = report.scores, len(report.classes)
     shown = np.sort(np.argsort(scores.recall, kind="stable")[:MAX_LINES])
     columns = [
@@ -113,12 +115,13 @@ def _by_class(report: ClassReport, threshold: Threshold | None) -> list[str]:
     lines = _table(columns, ["Class", *(report.classes[k] for k in shown)])
     if len(shown) < total:
         lines.append(f"These are the {len(shown)} of {total:,} classes with the lowest recall.")
-    if threshold:
-        auc, precision = ranking_scores(report.predictions, threshold.positive)
-        if not np.isnan(auc):
-            lines.append(f"ROC-AUC {auc:.3f}, average precision {precision:.3f}.")
-        lines.append(report.threshold_sentence(threshold))
     return lines
+
+
+def _at_threshold(report: ClassReport, threshold: Threshold) -> list[str]:
+    auc, precision = ranking_scores(report.predictions, threshold.positive)
+    ranking = f"On the {report.samples}s: ROC-AUC {auc:.3f}, average precision {precision:.3f}."
+    return ["" if np.isnan(auc) else ranking, report.threshold_sentence(threshold)]
 
 
 def _scores(report: Report) -> list[str]:

@@ -8,8 +8,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from softmax_core.analysis.metrics import positive_class
-from softmax_core.analysis.predictions import Threshold
+from softmax_core.analysis.predictions import THRESHOLD, Threshold
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.features import FEATURE_KINDS
@@ -18,7 +17,7 @@ from softmax_core.files import check_writable, data_folder, write_for_user
 from softmax_core.loading import load_dataset
 from softmax_core.messages import quoted, split_list
 from softmax_core.progress import Progress, finish
-from softmax_core.reporting import Report, make_report, parse_folds
+from softmax_core.reporting import Report, make_report, parse_folds, threshold_for
 from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION, TrainConfig
 from softmax_core.storage.container import is_model
 from softmax_core.storage.model_file import save_model
@@ -102,8 +101,9 @@ def _report(
 def _threshold(text: str | None, dataset: Dataset) -> Threshold | None:
     if text is None:
         return None
-    usual = dataset.classes[positive_class(dataset)] if dataset.classes else ""
-    return parse_threshold(text if "=" in text else f"{usual}={text}", dataset.classes)
+    if "=" in text:
+        return parse_threshold(text, dataset.classes)
+    return threshold_for(dataset, THRESHOLD.parse(text))
 
 
 def _reading(args: Namespace) -> dict[str, Any]:

@@ -148,3 +148,21 @@ def test_there_are_none_where_the_formula_would_be_wrong():
     assert found["coefficients"] == {"grams": None, "kilograms": None, "price": price}
     for config in (TrainConfig(weight_decay=0.1), TrainConfig(optimizer="sgd", epochs=1)):
         assert fitted(table, "score", ["grams"], config).coefficients.errors is None
+
+
+@pytest.mark.parametrize("group", [None, "customer"])
+def test_a_term_that_separates_the_classes_has_none(group):
+    """Its estimate is infinite, and a clustered standard error would make it look certain."""
+    table, config = shop(), TrainConfig(optimizer="exact", weight_decay=1e-9)
+    table.loc[table["colour"] == "red", "liked"] = "yes"
+    also = [group] if group else []
+    errors = fitted(table, "liked", ["grams", "colour", *also], config, group=group).coefficients
+    rest = table[table["colour"] != "red"].assign(y=lambda t: 1 * (t["liked"] == "yes"))
+    robust = {"cov_type": "cluster", "cov_kwds": {"groups": rest["customer"]}} if group else {}
+    expected = smf.logit("y ~ colour + grams", rest).fit(**robust).bse["grams"]
+    assert errors.errors[1, 0] == pytest.approx(expected, rel=0.01)
+    assert np.isnan(errors.errors[1, 1:]).all()
+
+    table["liked"] = np.where(table["grams"] > 900, "yes", "no")
+    found = fitted(table, "liked", ["grams", "price", *also], config, group=group).coefficients
+    assert np.isnan(found.errors[1]).all() and "separate the classes" in found.about_errors

@@ -27,13 +27,13 @@ def lab(capsys, tmp_path, monkeypatch):
 def test_text_and_json_say_what_python_says(lab):
     data = load_dataset("payments.csv", target="label")
     run = train(data, TrainConfig(optimizer="exact"))
-    expected = report(run, data, folds=3, threshold=("fraud", 0.2))
+    expected = report(run, data, folds=3, threshold=0.2)
     flags = [*TRAIN, "--folds", "3", "--threshold", "0.2"]
     found = json.loads(lab(*flags, "--json").out)
     assert {key: found[key] for key in expected.to_json()} == expected.to_json()
     assert found["cross_validation"]["folds"] == 3 and "fraud" in found["missed"]
-    moved = expected.on_test.threshold_sentence(expected.threshold)
-    assert {expected.missed, moved, *expected.summary} < set(lab(*flags).out.splitlines())
+    moved = [each.threshold_sentence(expected.threshold) for each in expected.class_reports]
+    assert {expected.missed, *moved, *expected.summary} < set(lab(*flags).out.splitlines())
 
 
 def test_balance_is_a_bare_flag_and_coefficients_can_be_written_twice(lab):
@@ -42,6 +42,13 @@ def test_balance_is_a_bare_flag_and_coefficients_can_be_written_twice(lab):
     assert balanced["per_class"]["fraud"]["recall"] > plain["per_class"]["fraud"]["recall"] + 0.3
     written = pd.read_csv("c.csv", index_col=0).loc["amount", "Log-odds of honest"]
     assert written == pytest.approx(balanced["coefficients"]["honest"]["amount"])
+
+
+def test_a_fit_with_no_weight_decay_says_how_to_get_standard_errors(lab):
+    flags = [*TRAIN, "--folds", "0", "--weight-decay"]
+    advice = json.loads(lab(*flags, "0", "--json").out)["about_standard_errors"]
+    assert "weight decay of 1e-9" in advice and advice in lab(*flags, "0").out
+    assert json.loads(lab(*flags, "1e-9", "--json").out)["standard_errors"]["intercept"]["honest"]
 
 
 def test_predict_names_the_class_above_the_threshold(lab):
