@@ -19,12 +19,15 @@ from sklearn.utils.validation import (
 )
 
 from softmax_core.analysis.coefficients import in_own_units
+from softmax_core.data.dataset import Dataset
 from softmax_core.data.tables.arrays import as_array
+from softmax_core.data.tables.dates import UNCLEAR
 from softmax_core.data.tables.frames import encode_rows, frame_dataset
 from softmax_core.engines.exact.solvers import fit_exact
 from softmax_core.errors import LabError
 from softmax_core.from_scratch import softmax
 from softmax_core.limits import DEFAULT_LIMITS, check_shape
+from softmax_core.messages import quoted
 from softmax_core.settings import SETTINGS
 
 
@@ -40,6 +43,8 @@ class _TableModel(BaseEstimator):
 
     def _table(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         """A frame or an array of numbers, whichever `fit` was given, with the same columns."""
+        if isinstance(X, pd.Series) and pd.api.types.is_string_dtype(X.dropna()):
+            X = X.to_frame("text" if X.name is None else X.name)  # as a vectorizer takes texts
         table = X.to_pandas() if hasattr(X, "to_pandas") else X
         if not isinstance(table, pd.DataFrame):
             table = self._from_array(table, min_rows=2 if reset else 1)
@@ -67,6 +72,8 @@ class _TableModel(BaseEstimator):
         penalty = self.weight_decay
         penalty = None if penalty is None else SETTINGS["weight_decay"].check(penalty)
         dataset = frame_dataset(table, y, tuple(map(str, range(classes))))
+        for doubt in _doubts(dataset):
+            warnings.warn(doubt, stacklevel=3)
         fit = fit_exact(dataset.train.inputs, y, classes, penalty, balance)
         if not fit.converged:
             advice = "The fit stopped short of the minimum. Try a larger weight_decay."
@@ -146,6 +153,18 @@ class LinearRegressor(RegressorMixin, _TableModel):
 
     def predict(self, X: Any) -> np.ndarray:
         return self._outputs(X)[:, 0]
+
+
+def _doubts(dataset: Dataset) -> list[str]:
+    """What was not read as given. For a column left out, the app's advice is of no use here."""
+    doubts = [warning for warning in dataset.warnings if "left out" not in warning]
+    for each in dataset.encoder.schema.with_role("left out"):
+        if each.reason not in ("constant", "empty"):
+            remedy = "Drop it or, if its numbers are a measure, rename it."
+            if each.reason == UNCLEAR:
+                remedy = "To use it, convert it with pandas.to_datetime."
+            doubts.append(f"{quoted(each.name)} is left out ({each.reason}). {remedy}")
+    return doubts
 
 
 def _labels(y: Any) -> np.ndarray:

@@ -12,12 +12,13 @@ from softmax_core.analysis.ranking import largest
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.folds import group_name, groups_of
 from softmax_core.engines.samples import Samples
-from softmax_core.messages import quoted
+from softmax_core.messages import count, quoted
 from softmax_core.progress import Work
 from softmax_core.training.plan import choose_rows
 from softmax_core.training.run import Run
 
 MAX_IN_JSON = 200_000  # coefficients. Words × classes can be millions, which only the CSV suits
+FEW_GROUPS = 20  # clustered standard errors rest on there being many
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +130,8 @@ def coefficients_of(run: Run, dataset: Dataset) -> Work[Coefficients]:
     about = "Standard errors take the rows to be independent."
     if group:
         about = f"Standard errors are clustered by {quoted(group)}."
+    if groups is not None and groups.max() + 1 < FEW_GROUPS:
+        about += f" With only {count(groups.max() + 1, 'group')}, they may be much too small."
     if np.isnan(errors).any():
         causes = "columns repeat each other" + " or separate the classes" * bool(run.classes)
         about += f" A term has none if {causes}, or the rows are too few."

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from softmax_core.analysis.fold_scores import score_text
+from softmax_core.analysis.standard_errors import how_to_get
 from softmax_core.data.dataset import Dataset
 from softmax_core.progress import Work
 from softmax_core.reporting import Report, can_cross_validate, make_report
@@ -60,6 +61,8 @@ def equation(report: Report) -> None:
     units = "They are in your data's own units."
     exported = "Export has them all as a CSV, from which a spreadsheet can score a row."
     parts = [units * bool(report.run.encoder), found.meaning, found.about_errors]
+    if found.run.classes and found.about_errors == how_to_get(found.run):
+        parts.append("No slider stops there, so put weight_decay=1e-9 in Train's link.")
     st.caption(plain(" ".join([*parts, exported * bool(report.run.encoder)])))
     browser.view("report-coefficients", coefficients.view(found))
 

@@ -78,3 +78,21 @@ def test_bad_input_names_the_cause():
         SoftmaxClassifier().fit(table[["grams"]], table["kind"].shift())
     with pytest.raises(ValueError, match="Weight decay must be"):
         LinearRegressor(-1).fit(table[["grams"]], table["price"])
+
+
+def test_a_column_is_never_left_out_in_silence():
+    days = pd.date_range("2024-01-01", periods=12)
+    x = pd.DataFrame({"id": range(12), "when": days.strftime("%d/%m/%Y"), "x": np.sin(range(12))})
+    with pytest.warns(UserWarning, match="is left out") as caught:
+        LinearRegressor().fit(x, range(12))
+    assert [str(each.message).split()[0] for each in caught] == ['"id"', '"when"']
+    mended = x.assign(when=days).rename(columns={"id": "dose"})
+    for name in ("dose", "when"):
+        assert LinearRegressor(0).fit(mended[[name]], range(12)).coef_[0] == pytest.approx(1)
+
+
+def test_a_series_of_texts_is_one_column():
+    y = ["good", "bad"] * 20
+    texts = pd.Series([f"this was a {word} film w{i}" for i, word in enumerate(y)])
+    model = SoftmaxClassifier().fit(texts, y)
+    assert model.predict(pd.Series(["so bad", "a good one"])).tolist() == ["bad", "good"]
