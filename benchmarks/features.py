@@ -22,7 +22,7 @@ from PIL import Image
 
 from benchmarks.timing import best_times, machine, ms, row, seconds, table
 from softmax_core import TrainConfig, load_dataset, load_model, predict, save_model, train
-from softmax_core.analysis.predictions import classify_folds, outputs_on_test
+from softmax_core.analysis.predictions import classify_folds
 from softmax_core.analysis.stress import stress_test
 from softmax_core.data.dataset import Dataset
 from softmax_core.export.spreadsheets import predictions_csv
@@ -115,7 +115,6 @@ def from_python(data: Dataset) -> None:
         store.save(
             replace(run, config=replace(run.config, seed=seed), snapshots=run.snapshots[-1:])
         )
-    outputs = finish(outputs_on_test(run, data))[1]
     jobs: dict[str, Callable[[], Any]] = {
         "Load Fashion-MNIST": partial(load_dataset, "fashion-mnist"),
         **{f"Load {what}": partial(load_dataset, file) for file, what in FILES.items()},
@@ -131,7 +130,7 @@ def from_python(data: Dataset) -> None:
         "Stress test: rotate": lambda: finish(stress_test(run, data, "rotate")),
         "Stress test: noise": lambda: finish(stress_test(run, data, "noise")),
         "Write and read a model file": lambda: (save_model(run, "m"), load_model("m")),
-        "Export 10,000 predictions": partial(predictions_csv, data.test, outputs, data.classes),
+        "Export 10,000 predictions": lambda: finish(predictions_csv(run, data)),
         "Search and list 5,000 saved runs": lambda: (
             store.count("seed 4"),
             store.entries("seed 4", 6),

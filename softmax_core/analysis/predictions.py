@@ -106,6 +106,11 @@ class Predictions:
         return rows[np.argsort(sign * self.confidence[rows], kind="stable")]
 
 
+def rows_at_once(run: Run) -> int:
+    outputs, features = run.weight.shape
+    return max(1, min(MAX_LOGITS // outputs, MAX_INPUTS // features))
+
+
 def logits_of(run: Run, seen: Split, rows: np.ndarray) -> np.ndarray:
     """(rows, classes), for a few rows of a split as the run's layer sees it."""
     from softmax_core.engines.samples import outputs_for
@@ -123,7 +128,7 @@ def classify_folds(targets: np.ndarray, folds: Sequence[Fold]) -> Work[Predictio
     classes, done = len(folds[0].run.classes), 0
     predictions = Predictions(targets[rows], classes)
     for run, own_rows, seen, seen_rows in folds:
-        step = max(1, min(MAX_LOGITS // classes, MAX_INPUTS // run.weight.shape[1]))
+        step = rows_at_once(run)
         for start in range(0, len(own_rows), step):
             chunk = slice(start, start + step)
             logits = logits_of(run, seen, seen_rows[chunk])
@@ -140,15 +145,6 @@ def classify_test(run: Run, dataset: Dataset) -> Work[tuple[Split, Predictions]]
     seen = yield from features_of(dataset, "test", run.features)
     rows = np.arange(len(seen))
     return seen, (yield from classify_folds(seen.targets, [Fold(run, rows, seen, rows)]))
-
-
-def outputs_on_test(run: Run, dataset: Dataset) -> Work[tuple[Split, np.ndarray]]:
-    """The test set as the run's layer sees it, and the layer's outputs."""
-    from softmax_core.engines.samples import outputs_for
-    from softmax_core.features.extraction import features_of
-
-    seen = yield from features_of(dataset, "test", run.features)
-    return seen, outputs_for(seen, run.weight, run.bias)
 
 
 def suspects(predictions: Predictions) -> np.ndarray:

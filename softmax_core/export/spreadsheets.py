@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softmax_core.analysis.predictions import Threshold, decide
-from softmax_core.data.dataset import Split
+from softmax_core.analysis.predictions import Threshold, decide, logits_of, rows_at_once
+from softmax_core.data.dataset import Dataset
 from softmax_core.from_scratch import softmax
+from softmax_core.progress import Progress, Work
 from softmax_core.training.run import Run
+
+MAX_PROBABILITIES = 20_000_000  # past this many rows × classes, only the predicted class has one
 
 # Where a spreadsheet would see a formula begin. A signed number, or a dash, is left alone.
 _SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
@@ -39,16 +42,27 @@ def history_csv(run: Run) -> bytes:
     return safe_csv(run.history_to_end)
 
 
-def predictions_csv(split: Split, outputs: np.ndarray, classes: tuple[str, ...]) -> bytes:
+def predictions_csv(run: Run, dataset: Dataset) -> Work[bytes]:
     """A row for each test sample: what it was, its true target, then the prediction."""
-    if isinstance(split.originals, pd.DataFrame):
-        given = split.originals.reset_index(names="row", allow_duplicates=True)
+    from softmax_core.features.extraction import features_of
+
+    test, classes, outputs = dataset.test, run.classes, len(run.bias)
+    if isinstance(test.originals, pd.DataFrame):
+        given = test.originals.reset_index(names="row", allow_duplicates=True)
     else:
-        given = pd.DataFrame({"index": range(len(split))})
-        if split.originals is not None:
-            given["file"] = [photo.name for photo in split.originals]
-    true = np.array(classes, object)[split.targets] if classes else split.targets
-    return safe_csv(side_by_side(given, {"true": true} | prediction_columns(outputs, classes)))
+        given = pd.DataFrame({"index": range(len(test))})
+        if test.originals is not None:
+            given["file"] = [photo.name for photo in test.originals]
+    true = np.array(classes, object)[test.targets] if classes else test.targets
+    seen = yield from features_of(dataset, "test", run.features)
+    every_class, step, parts = len(test) * outputs <= MAX_PROBABILITIES, rows_at_once(run), []
+    for start in range(0, len(test), step):
+        rows = np.arange(start, min(start + step, len(test)))
+        ours = prediction_columns(logits_of(run, seen, rows), classes, every_class)
+        frame = side_by_side(given.iloc[rows], {"true": true[rows]} | ours)
+        parts.append(safe_csv(frame, is_start=not start))
+        yield Progress("Predicting", start / len(test))
+    return b"".join(parts)
 
 
 def prediction_columns(

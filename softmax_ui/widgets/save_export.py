@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from softmax_core.analysis.predictions import outputs_on_test
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.export.script import has_script, training_script
@@ -63,7 +62,7 @@ def export_menu(run: Run | None, dataset: Dataset | None) -> None:
 
     def predictions() -> bytes:
         assert dataset
-        return predictions_csv(dataset.test, finish(outputs_on_test(run, dataset))[1], run.classes)
+        return finish(predictions_csv(run, dataset))
 
     help = "For the app, Python or `softmax-lab predict`."
     offer("Model (.safetensors)", ".safetensors", lambda: model_bytes(run), help)

@@ -12,7 +12,6 @@ import pytest
 import torch
 
 from softmax_core import LabError, TrainConfig, load_dataset, train
-from softmax_core.analysis.predictions import outputs_on_test
 from softmax_core.data.builtin import fetch
 from softmax_core.data.builtin.mnist import SAMPLE_FOLDER
 from softmax_core.data.builtin.sources import FILE_NAMES
@@ -142,11 +141,22 @@ def test_the_history_reads_back():
     pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(history_csv(run))), run.history)
 
 
+def test_predictions_are_made_in_chunks_and_drop_too_many_probabilities(monkeypatch):
+    data = load_dataset(fruit_table(), target="kind")
+    run = train(data, TrainConfig(optimizer="exact"))
+    whole = pd.read_csv(io.BytesIO(finish(predictions_csv(run, data))))
+    monkeypatch.setattr("softmax_core.analysis.predictions.MAX_LOGITS", 21)
+    monkeypatch.setattr("softmax_core.export.spreadsheets.MAX_PROBABILITIES", 21)
+    chunked = pd.read_csv(io.BytesIO(finish(predictions_csv(run, data))))
+    assert len(whole) > 14
+    pd.testing.assert_frame_equal(chunked, whole.loc[:, :"confidence"])
+
+
 def test_predictions_agree_with_the_run_and_defuse_class_names(tmp_path):
     fruit_table().replace("apple", "=apple").to_csv(tmp_path / "t.csv", index=False)
     data = load_dataset(tmp_path / "t.csv", target="kind")
     run = train(data, TrainConfig(epochs=1))
-    content = predictions_csv(data.test, finish(outputs_on_test(run, data))[1], data.classes)
+    content = finish(predictions_csv(run, data))
     frame = pd.read_csv(io.BytesIO(content))
     assert (frame["true"] == frame["predicted"]).mean() == run.test["accuracy"]
     assert (frame["true"] == frame["kind"]).all() and "'=apple" in set(frame["true"])
