@@ -11,7 +11,7 @@ from softmax_core.errors import LabError
 from softmax_core.messages import count
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import TrainConfig
-from softmax_core.training.plan import choose_rows
+from softmax_core.training.plan import choose_rows, resolve
 from softmax_core.training.run import Run
 
 FOLDS = 5
@@ -76,7 +76,7 @@ def out_of_fold(dataset: Dataset, config: TrainConfig, folds: int = FOLDS) -> Wo
     config = replace(config, train_fraction=1.0, validation_fraction=0.0)
     strata = targets[rows].astype(np.intp) if dataset.classes else np.zeros_like(rows)
     fold_of = assign_folds(strata, groups_of(dataset)[rows], folds)
-    seen = (yield from featured(dataset, config.features)).train
+    seen = (yield from featured(dataset, resolve(config, dataset).features)).train
     found = []
     for fold in range(folds):
         rest, held_out = rows[fold_of != fold], rows[fold_of == fold]

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.data.folds import groups_of
 from softmax_core.engines.cores import one_thread
 from softmax_core.engines.engine import Engine, Solver, maker
 from softmax_core.engines.samples import Pausing
@@ -166,7 +167,8 @@ class Trainer:
         if config.choose_penalty and not self.steps:
             from softmax_core.engines.exact.penalty import choose_penalty  # it loads SciPy
 
-            weight_decay, before = yield from choose_penalty(self.train, len(before))
+            groups = groups_of(self.dataset)
+            weight_decay, before = yield from choose_penalty(self.train, len(before), groups)
             config = replace(config, weight_decay=weight_decay)
             solver = maker(config)(len(before), self.train, weight_decay)
         after, converged = yield from solver.step(before)

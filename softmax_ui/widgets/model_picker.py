@@ -99,7 +99,7 @@ def _picker(context: PageContext, run: Run | None, classifiers_only: bool) -> No
     for entry in entries:
         if entry.classes or not classifiers_only:
             labels.setdefault(entry.id, numbered(f"{entry.name} · {entry.title}", labels.values()))
-    options: dict = {"format_func": labels.get, "label_visibility": "collapsed", "width": 340}
+    options: dict = {"format_func": labels.get, "label_visibility": "collapsed", "width": 420}
     context.picked.widget(st.selectbox, "run", selected, options=labels, **options)
 
 

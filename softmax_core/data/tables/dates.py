@@ -35,6 +35,7 @@ _MONTH = {
 }
 _FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)\w*|st|nd|rd|th|of|[年月日년월일]")
 _NAME = re.compile(
+    r"(?<!\bper )(?<!\ba )(?<!\bpar )"  # "sales per day" is a rate
     r"\b(date|day|timestamp|datetime|dob|birthday|created|datum|fecha|jour|дата)\b|\w (at|on)$"
     r"|日期|日付|年月日|日$|날짜"
 )

@@ -20,11 +20,16 @@ FEWEST_ROWS = 10
 LEAST = 1e-8
 
 
-def choose_penalty(samples: Samples, outputs: int) -> Pausing[tuple[float, ndarray]]:
-    """The weight decay, to two digits, and parameters near those that it will give."""
+def choose_penalty(
+    samples: Samples, outputs: int, groups: ndarray | None = None
+) -> Pausing[tuple[float, ndarray]]:
+    """The weight decay, to two digits, and parameters near those that it will give.
+
+    Rows with the same number in `groups`, such as copies of one row, stay in one fold.
+    """
     n, features = len(samples), samples.inputs.shape[1]
     best = np.zeros((outputs, features + 1))
-    folds = _folds(samples, outputs)
+    folds = _folds(samples, outputs, groups)
     if not folds:
         return _rounded(1 / n), best
     # Penalties are for the summed loss, so that they carry over from a fold to all the rows.
@@ -53,14 +58,18 @@ def choose_penalty(samples: Samples, outputs: int) -> Pausing[tuple[float, ndarr
     return _rounded(strongest / RATIO**place / n), best
 
 
-def _folds(samples: Samples, outputs: int) -> list[tuple[Newton, Objective]]:
+def _folds(
+    samples: Samples, outputs: int, groups: ndarray | None
+) -> list[tuple[Newton, Objective]]:
     """Rows are dealt out in the order of their targets, so that the folds are alike."""
     y = samples.targets[samples.rows]
     count = 5 if len(y) < 300 else 3
-    fold = np.argsort(np.argsort(y, kind="stable")) % count
+    together = samples.rows if groups is None else groups[samples.rows]
+    _, first, group = np.unique(together, return_index=True, return_inverse=True)
+    fold = (np.argsort(np.argsort(y[first], kind="stable")) % count)[group]
     if outputs > 1:  # a class's only row is never held out, as no model could predict it
         fold[np.bincount(y.astype(np.intp))[y.astype(np.intp)] == 1] = -1
-    if np.count_nonzero(fold >= 0) < FEWEST_ROWS:
+    if np.count_nonzero(fold >= 0) < FEWEST_ROWS or len(first) < count:
         return []
     used = np.unique(fold[fold >= 0])[: -(-ENOUGH_HELD_OUT * count // len(y))]
     parts = [[samples.only(samples.rows[keep]) for keep in (fold != f, fold == f)] for f in used]

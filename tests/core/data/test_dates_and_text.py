@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from softmax_core import LabError, load_dataset, load_model, predict, save_model, train
+from softmax_core import LabError, TrainConfig, load_dataset, load_model, predict, save_model, train
 from softmax_core.analysis.explanations import explain
 from softmax_core.data.tables.words import terms
 from softmax_core.storage.uploads import UploadStore
@@ -155,3 +155,18 @@ def test_a_kept_data_set_comes_back_the_same(tmp_path):
     assert UploadStore(tmp_path).load(dataset.name).fingerprint == dataset.fingerprint
     stored = sum(np.count_nonzero(split.inputs[:]) for split in dataset.splits)
     assert dataset.nbytes > stored * 8 + sum(map(len, reviews()["review"]))
+
+
+@pytest.mark.parametrize("name", ["sales per day", "steps a day", "visitors_per_day"])
+def test_a_daily_rate_is_a_number_however_like_a_date_serial(name):
+    rate = np.random.default_rng(0).integers(40_000, 46_000, 60)
+    data = load_dataset(pd.DataFrame({name: rate, "y": rate / 7}), target="y")
+    assert data.columns == (name,)
+
+
+def test_copies_of_a_row_do_not_talk_the_penalty_down():
+    random = np.random.default_rng(0)
+    noise = pd.DataFrame(random.normal(size=(40, 30))).add_prefix("x")
+    noise["y"] = random.choice(["no", "yes"], 40)
+    data = load_dataset(pd.concat([noise] * 5, ignore_index=True), target="y", test_fraction=0)
+    assert train(data, TrainConfig(choose_penalty=True)).config.weight_decay > 0.05
