@@ -24,7 +24,9 @@ with right:  # first, so that a new run is under way while the controls are draw
     panel.charts("curves", height=268)
     panel.view("ghosts")
     if is_upload(context.dataset.name):  # one test split of a small data set can be lucky
-        st.page_link("pages/inspect_model.py", label="See the report, with cross-validation")
+        panel.view("missed")
+        label = "See the report, with cross-validation"
+        st.page_link("pages/inspect_model.py", label=label, icon=":material/arrow_forward:")
     panel.view("model", on_click=lambda row: st.session_state.update({"clicked image": row}))
 with left, st.container(key="controls"):
     controls.data_picker(context)

@@ -121,6 +121,9 @@ def learning_curves(
             spans.append(epoch_span(ghost))
     chart = over_epochs(metric, traces, max(spans, default=epochs), floor)
     chart["layout"] |= {"uirevision": zoom_key(run), "showlegend": True}
+    if run and run.config.is_exact:
+        ticks = math.ceil(max(spans) / 8)
+        chart["layout"]["xaxis"] |= axis("Solver step", dtick=ticks, hoverformat=".0f")
     if run and run.config.earlier:
         chart["layout"]["shapes"] = _steering_marks(run)
     if not traces:

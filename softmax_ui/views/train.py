@@ -6,10 +6,13 @@ import numpy as np
 from cachetools import LRUCache, cached
 from markupsafe import Markup
 
+from softmax_core.analysis.class_report import ClassReport
+from softmax_core.analysis.predictions import classify_test
 from softmax_core.data.dataset import Dataset, Split
 from softmax_core.features.feature_map import FeatureMap
 from softmax_core.from_scratch import linear
 from softmax_core.progress import finish
+from softmax_core.storage.uploads import is_upload
 from softmax_core.training.run import Run
 from softmax_ui.charts.curves import learning_curves
 from softmax_ui.server.tab import Parts
@@ -20,6 +23,7 @@ from softmax_ui.widgets.markup import tag
 from softmax_ui.widgets.model_views import class_weights
 
 EXAMPLES = 10
+MAX_PRODUCTS = 10**9  # multiply-adds that a frame may spend on classifying the test set
 
 
 def draw(context: PageContext, moment: Moment) -> Parts:
@@ -33,7 +37,19 @@ def draw(context: PageContext, moment: Moment) -> Parts:
     model += class_weights(dataset, then)
     if then and dataset.is_images and len(dataset.test):
         model += _answers(dataset, then)
-    return {"curves": curves, "model": tag("div.sl-model", model)}
+    missed = run and _missed(dataset, run)
+    alert = tag("div.sl-alert", missed, role="alert") if missed else Markup()
+    return {"curves": curves, "missed": alert, "model": tag("div.sl-model", model)}
+
+
+@cached(LRUCache(32), lambda _, run: (run.id, run.status), Lock())
+def _missed(dataset: Dataset, run: Run) -> str:
+    """A high accuracy on your own data can hide a rare class that the model hardly ever finds."""
+    quick = not run.features and run.n_test * run.weight.size < MAX_PRODUCTS
+    if not (is_upload(dataset.name) and run.status == "finished" and run.n_test and quick):
+        return ""
+    _, predictions = finish(classify_test(run, dataset))
+    return ClassReport.of(run, dataset, predictions, "test").missed
 
 
 def _answers(dataset: Dataset, run: Run) -> Markup:

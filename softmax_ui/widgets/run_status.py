@@ -75,15 +75,18 @@ def status(controls: RunControls, error: str) -> Markup:
         passes = run.steps / run.steps_per_epoch
         epoch = f"{passes:.1g}" if passes < 0.1 else f"{passes:.1f}".removesuffix(".0")
         where = f"epoch {epoch} of {run.config.epochs:,} · step {run.steps:,}"
+        if run.config.is_exact:  # it has no epochs, and its last step is not known ahead
+            where = f"solver step {run.steps:,}"
         headline = tag("b", word.title()) + f" · {where} · {run.seconds:.2f} s of compute"
     elif name and not live:
         headline = tag("b", "Ready") + " · the link's run takes a while, so press Train to start"
     else:
         headline = tag("b", "Ready") + " · press Train to start"
+    if (ended := shown.ended_run) and ended.status == "finished":
+        detail = describe(ended)  # a run knows more than its settings, such as a chosen penalty
     note = markup.note(f"{detail[0].upper()}{detail[1:]}{_next_step(controls)}")
     progress = tag("div.sl-progress", headline, markup.bar(fraction), note)
     figures = markup.figures(_scores(run, bool(context.dataset.classes), len(context.dataset.test)))
-    ended = shown.ended_run
     alerts = [error, live and live.error, ended and ended.warning]
     alerts += [ended and context.workspace.save_error(ended.id)]
     boxes = (tag("div.sl-alert", alert, role="alert") for alert in alerts if alert)
@@ -150,7 +153,7 @@ def _in_words(config: TrainConfig) -> dict[str, str]:
     """Each setting that has an effect. `describe` has no words for one at its default."""
     return {
         name: describe(config, without=SETTINGS.keys() - {name})
-        or f"{SETTINGS[name].label.lower()} {setting_text(value)}"
+        or f"{SETTINGS[name].label.lower()} {'off' if value is False else setting_text(value)}"
         for name, value in effective_settings(config).items()
         if name != "earlier" and (name != "engine" or value != engines_for(config)[0])
     }

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from softmax_core import TrainConfig, train
 from tests.browser.driver import button, go_to, settle
-from tests.browser.steps import status, step_count
+from tests.browser.steps import add_data, figure, status, step_count
 
 # On every frame: how many points the train line has, or 0 if there is no line to see.
 WATCH = """() => {
@@ -155,3 +155,13 @@ def test_a_recipe_is_selected_only_if_nothing_else_differs(app, visit):
     textbook.click()
     expect(status(page)).not_to_contain_text("sorted")
     expect(textbook).to_be_checked()
+
+
+def test_a_rare_class_that_is_missed_is_named_beside_the_accuracy(app, visit, tmp_path):
+    rows = (f"{n * 37 % 101},{n * 11 % 53},{'fraud' if n % 8 == 0 else 'ok'}" for n in range(400))
+    (file := tmp_path / "claims.csv").write_text("\n".join(["amount,age,kind", *rows]))
+    page = visit(app.url + "/compare")
+    add_data(page, file)
+    page.get_by_text("Instant", exact=True).click()
+    expect(figure(page, "Test accuracy")).to_have_text("87.5%")  # by always saying "ok"
+    expect(page.locator(".st-key-missed")).to_contain_text("fraud")
