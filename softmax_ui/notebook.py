@@ -82,7 +82,9 @@ def mistakes(model: "Run | Tensor | np.ndarray", dataset: Dataset, most: int = 2
     answers = _evaluate(model, dataset)
     rows = answers.ordered(~answers.correct, "most-confident")
     summary = f"Misclassified: {len(rows):,} of {len(answers.true):,}, most confident first."
-    return View("mistakes", note(summary) + _samples(dataset, answers, rows[:most]))
+    if len(shown := rows[:most]) < len(rows):
+        summary += f" The first {len(shown):,} are shown."
+    return View("mistakes", note(summary) + _samples(dataset, answers, shown))
 
 
 def confusion_matrix(model: "Run | Tensor | np.ndarray", dataset: Dataset) -> View:

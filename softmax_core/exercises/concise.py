@@ -57,8 +57,10 @@ def _check_initial(weight: Tensor, features: int) -> None:
         mistake = "These are nn.Linear's own initial weights. Set them with nn.init.normal_."
     elif is_uniform:
         mistake = "The weights are uniform. Draw them from a normal distribution."
-    elif abs(mean) > std / 10 or abs(std - 1) < 0.05:
-        mistake = "Name the argument, as std=0.01: nn.init.normal_ takes the mean first."
+    elif abs(std - 1) < 0.05:
+        mistake = "The size is left at 1. Pass std=0.01 by name, as normal_ takes the mean first."
+    elif abs(mean) > std / 10:
+        mistake = "The weights are not centred on 0."
     elif abs(std / STD - 1) > 0.1:
         mistake = "The weights have the wrong size. Pass std=0.01: it is not the variance."
     else:
@@ -84,9 +86,10 @@ def _parameters(model: nn.Linear) -> Tensor:
     return torch.column_stack([model.weight, model.bias]).detach()
 
 
-def _epoch(mistake: str = "", lr: float = LR) -> _Epoch:
+def _epoch(mistake: str = "", lr: float = LR, model: nn.Linear | None = None) -> _Epoch:
     """A right epoch, or one with the named mistake."""
-    model, loader = _start()
+    untrained, loader = _start()
+    model = model or untrained
     optimizer, losses, right = torch.optim.SGD(model.parameters(), lr), [], []
     for x, y in list(loader)[: {"first only": 1, "drop last": -1}.get(mistake)]:
         logits = model(x).softmax(1) if mistake == "twice" else model(x)
@@ -120,12 +123,12 @@ def _wrong_averages(values: Tensor) -> list[tuple[Tensor, str]]:
     ]
 
 
-def _expect_scores(answer: object, right: _Epoch, wrong: _Epoch, mistake: str) -> None:
+def _expect_scores(answer: object, right: _Epoch, *wrong: tuple[_Epoch, str]) -> None:
     loss, accuracy = pair(answer, "the loss and the accuracy")
     swapped = right.right.mean(), "The loss should come first, and the accuracy second."
     for what, got, values, others in (
-        ("loss", loss, right.losses, [(wrong.losses.mean(), mistake), swapped]),
-        ("accuracy", accuracy, right.right, [(wrong.right.mean(), mistake)]),
+        ("loss", loss, right.losses, [*((e.losses.mean(), words) for e, words in wrong), swapped]),
+        ("accuracy", accuracy, right.right, [(e.right.mean(), words) for e, words in wrong]),
     ):
         expect(got, values.mean(), _wrong_averages(values) + others, what=what)
 
@@ -153,8 +156,10 @@ def train_epoch(trial: Trial) -> None:
     ]
     otherwise = "Each batch should get one step of the optimizer, on its mean cross-entropy."
     expect(_parameters(model), right.parameters, mistakes, otherwise, "weight and bias")
-    late = "Each batch is scored after its step. Use the logits that the step was computed from."
-    _expect_scores(answer, right, _epoch("scored late"), late)
+    use = "Use the logits that each step was computed from."
+    late = _epoch("scored late"), f"Each batch is scored after its step. {use}"
+    at_end = _epoch(lr=0, model=model), f"The model is scored once the epoch is over. {use}"
+    _expect_scores(answer, right, late, at_end)
 
 
 def evaluate(trial: Trial) -> None:
@@ -163,4 +168,4 @@ def evaluate(trial: Trial) -> None:
     answer, right = trial.function(model, loader), _epoch(lr=0)
     mistake = "It trains on the data that it should only score."
     expect(_parameters(model), right.parameters, otherwise=mistake, what="weight and bias")
-    _expect_scores(answer, right, _epoch("twice", lr=0), TWICE)
+    _expect_scores(answer, right, (_epoch("twice", lr=0), TWICE))

@@ -1,6 +1,5 @@
 """The gradient by hand and the SGD step, held against autograd."""
 
-import traceback
 from collections.abc import Callable
 from itertools import product
 from typing import Any
@@ -10,7 +9,7 @@ from torch import Tensor, tensor
 from torch.nn import functional
 
 from softmax_core.exercises.mistakes import NO_ZERO_GRAD, SUM, TWICE, WRONG_AXIS
-from softmax_core.exercises.trial import Mistakes, Trial, WrongAnswerError, expect, pair
+from softmax_core.exercises.trial import Mistakes, Trial, WrongAnswerError, expect, pair, progress
 
 
 def _problems() -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
@@ -61,13 +60,9 @@ def _in_any_convention(trial: Trial, examine: Callable[[bool, bool], None]) -> N
         except Exception as error:
             failures.append((error, trial.given))
     # None ran, so report the one that got through the most of the function's lines.
-    failure, trial.given = max(failures, key=lambda each: _line_reached(each[0]))
+    failure, trial.given = max(failures, key=lambda each: progress(each[0]))
     trial.remark = ""
     raise failure
-
-
-def _line_reached(error: Exception) -> list[int]:
-    return [line for _, line in traceback.walk_tb(error.__traceback__)]
 
 
 def _parameters(w: Tensor, b: Tensor, transposed: bool, tracked: bool) -> list[Tensor]:

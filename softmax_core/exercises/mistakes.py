@@ -14,8 +14,12 @@ ONE_MAXIMUM = (
     "One maximum for the whole batch, so exp rounds a lower row to all zeros. "
     "Subtract each row's own maximum."
 )
+NOT_MAXIMUM = (
+    "Something other than the maximum is subtracted, so exp overflows when a row's logits are far "
+    "apart. Subtract each row's largest."
+)
 LOG_OF_ZERO = (
-    "The log of zero: the true class's probability rounds to 0, and adding a small number to it "
+    "The log of zero: a probability rounds to 0, and adding a small number to it "
     "only caps the loss. Use log p = logit − log Σ exp(logits), and never compute p."
 )
 NO_ZERO_GRAD = (

@@ -13,6 +13,7 @@ from softmax_core.exercises.mistakes import (
     LOG_OF_ZERO,
     NO_AXIS,
     NO_MAXIMUM,
+    NOT_MAXIMUM,
     ONE_MAXIMUM,
     ONE_ROW,
     SUM,
@@ -26,6 +27,7 @@ SQUARE = [[1.0, 2.0, 3.0], [2.0, 0.0, -1.0], [0.5, 1.5, 0.0]]
 WIDE = [[1.0, -2.0, 0.5, 0.0], [-1.0, 3.0, 3.5, 2.0]]
 HUGE = [[1000.0, 1001.0, 1002.0], [1002.0, 1000.0, 999.0]]
 FAR_APART = [[1000.0, 1001.0, 1002.0], [-1002.0, -1000.0, -999.0]]
+SURE = [[-1000.0, 0.0, 1000.0], [0.0, 1.0, 2.0]]
 CASES = (WIDE, ""), (WIDE[:1], ONE_ROW), (HUGE, NO_MAXIMUM), (FAR_APART, ONE_MAXIMUM)
 
 
@@ -49,7 +51,7 @@ def softmax(trial: Trial) -> None:
         (logits.log_softmax(1), "These are the logs of the probabilities."),
     ]
     expect(trial.call(logits=logits), logits.softmax(1), mistakes + _wrong_probabilities(logits))
-    for rows, mistake in CASES:
+    for rows, mistake in (*CASES, (SURE, NOT_MAXIMUM)):
         logits = tensor(rows)
         expect(trial.call(logits=logits), logits.softmax(1), otherwise=mistake)
 
@@ -75,11 +77,16 @@ def cross_entropy(trial: Trial) -> None:
     not_finite = "The log of zero, or of a negative number. The input is logits, not probabilities."
     expect(answer, loss, mistakes, "" if numbers(answer).isfinite().all() else not_finite)
 
-    sure_and_wrong = [[1000.0, 0.0, -1000.0], [0.0, 1.0, 2.0]]
-    for values, mistake in (*CASES, (sure_and_wrong, LOG_OF_ZERO)):
+    for values, mistake in CASES:
         logits, y = tensor(values), tensor([2, 0][: len(values)])
         answer = trial.call(logits=logits, y=y)
         expect(answer, functional.cross_entropy(logits, y), otherwise=mistake)
+
+    # Sure and right, then sure and wrong. Only in the second can the log of zero make the loss ∞.
+    for label, known in ((2, [(torch.inf, NOT_MAXIMUM)]), (0, [])):
+        logits, y = tensor(SURE), tensor([label, 0])
+        answer = trial.call(logits=logits, y=y)
+        expect(answer, functional.cross_entropy(logits, y), known, LOG_OF_ZERO)
 
 
 def accuracy(trial: Trial) -> None:
@@ -88,7 +95,7 @@ def accuracy(trial: Trial) -> None:
     with_other_labels = numbers(trial.call(logits=logits, y=tensor([3, 3, 3, 1])))
     answer, every_pair = trial.call(logits=logits, y=y), (predicted[:, None] == y).double()
     mistakes = [
-        (0, NO_AXIS),  # argmax then gives a place in the whole batch, which equals no label
+        (0, "No axis is given to argmax, or max is used in its place. Use argmax(dim=1)."),
         (with_other_labels, "The labels are ignored: other labels give the same answer."),
         (3, SUM),
         (predicted == y, "This says which samples are right. Return the share that are."),
@@ -99,4 +106,5 @@ def accuracy(trial: Trial) -> None:
     ]
     expect(answer, 0.75, mistakes)
     for rows, labels, share in ((WIDE, [0, 2], 1.0), (WIDE, [3, 2], 0.5), (WIDE[:1], [1], 0.0)):
-        expect(trial.call(logits=tensor(rows), y=tensor(labels)), share)
+        by_classes = share * len(rows) / len(rows[0]), "It is divided by the number of classes."
+        expect(trial.call(logits=tensor(rows), y=tensor(labels)), share, [by_classes])

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,14 @@ Mistakes = Iterable[tuple[Any, str]]
 _LIBRARIES = (Path(__file__).parent, Path(torch.__file__).parent, Path(np.__file__).parent)
 _ERROR_HINTS = {
     "torch.return_types": "With a dim, max returns both values and indices. Take .values of it.",
-    "must match the size of tensor": "Two shapes do not broadcast. Check each axis, and use "
-    "keepdim=True where a sum or a maximum has to line up with its rows.",
-    "cannot be multiplied": "The inner sizes of a matrix product differ. Is a transpose missing?",
+    "must match the size of tensor": "Two shapes do not broadcast. A sum or a maximum needs "
+    "keepdim=True to line up with its rows, and one_hot needs the number of classes.",
+    "cannot be multiplied": "The inner sizes of a matrix product differ. Is a transpose missing, "
+    "or a size fixed that should come from the arguments?",
     "a leaf Variable that requires grad": "Update parameters inside `with torch.no_grad():`.",
     "could not infer output dtype": "Turn booleans or integers into numbers first, with .float().",
-    "positional argument": "It does not take the arguments that are listed above.",
 }
+_RAN = [float("inf")]  # further than any line
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,22 +67,53 @@ class Trial:
 def judge(title: str, function: Any, examine: Callable[[Trial], None]) -> Result:
     if not callable(function):
         return Result(False, f"{title}: pass the function itself, without calling it.")
-    trial = Trial(function)
-    try:
-        with _own_randomness(), torch.enable_grad():
-            examine(trial)
-    except WrongAnswerError as wrong:
-        mistake, facts = wrong.mistake, wrong.facts
-    except (Exception, SystemExit) as error:
-        if isinstance(error, NotImplementedError) and not error.args:  # torch's own have a message
-            return Result(False, f"{title} is not written yet, or calls a function that is not.")
-        mistake, facts = _crash(error)
-    else:
-        return Result(True, f"{title} is right. {trial.remark}".strip())
-    lines = [f"{title} is not right yet. {trial.remark}".strip()]
+    trial, remark = Trial(function), ""
+    fault = _first_fault(trial, examine)
+    if progress(fault) < _RAN and _may_use_numpy(function):
+        again = Trial(partial(_with_arrays, function))
+        if progress(other := _first_fault(again, examine)) > progress(fault):
+            trial, fault, remark = again, other, "It needs NumPy arrays in place of tensors. "
+    remark += trial.remark
+    if fault is None:
+        return Result(True, f"{title} is right. {remark}".strip())
+    if isinstance(fault, NotImplementedError) and not fault.args:  # torch's own have a message
+        return Result(False, f"{title} is not written yet, or calls a function that is not.")
+    wrong = isinstance(fault, WrongAnswerError) and (fault.mistake, fault.facts)
+    mistake, facts = wrong or _crash(fault)
+    lines = [f"{title} is not right yet. {remark}".strip()]
     lines += [_labelled(f"  {name} = ", value) for name, value in trial.given.items()]
     lines += [_labelled(f"{label}: ", value) for label, value in facts.items()]
     return Result(False, "\n".join([*lines, f"Likely mistake: {mistake}"] if mistake else lines))
+
+
+def _first_fault(trial: Trial, examine: Callable[[Trial], None]) -> BaseException | None:
+    try:
+        with _own_randomness(), torch.enable_grad(), np.errstate(all="ignore"):
+            examine(trial)
+    except (Exception, SystemExit) as error:
+        return error
+    return None
+
+
+def progress(fault: BaseException | None) -> list[float]:
+    """How far the function got: the line at which each of its calls raised, if it did raise."""
+    if fault is None or isinstance(fault, WrongAnswerError):
+        return _RAN
+    return [frame.lineno or 0 for frame in _own_frames(fault)]
+
+
+def _own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [f for f in frames if not any(map(Path(f.filename).is_relative_to, _LIBRARIES))]
+
+
+def _may_use_numpy(function: Any) -> bool:
+    """Without this test, a slip in torch code that NumPy happens to allow would pass."""
+    return any(each is np for each in getattr(function, "__globals__", {}).values())
+
+
+def _with_arrays(function: Callable[..., Any], *given: Any) -> Any:
+    return function(*(g.detach().numpy() if isinstance(g, Tensor) else g for g in given))
 
 
 @contextmanager
@@ -100,8 +133,9 @@ def _own_randomness() -> Iterator[None]:
 
 def _crash(error: BaseException) -> tuple[str, dict[str, str]]:
     facts = {"It raised": f"{type(error).__name__}: {error}"}
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [f for f in frames if not any(map(Path(f.filename).is_relative_to, _LIBRARIES))]
+    own = _own_frames(error)
+    if not own and "positional argument" in str(error):
+        return "It does not take the arguments that are listed above.", facts
     if own and own[-1].line:
         facts[f"In {own[-1].name}"] = own[-1].line
     return next((hint for sign, hint in _ERROR_HINTS.items() if sign in str(error)), ""), facts

@@ -3,6 +3,7 @@
 import inspect
 import sys
 
+import numpy as np
 import pytest
 import torch
 
@@ -47,6 +48,8 @@ EDITS = {
         (MAXIMUM, "", "No maximum"),
         (MAXIMUM, ".double()", "No maximum"),
         (MAXIMUM, " - logits.max()", "One maximum for the whole batch"),
+        ("amax", "amin", "other than the maximum"),
+        ("amax", "mean", "other than the maximum"),
         ("amax", "max", ".values"),
         (f" / {NORMALISER}", "", "not divided"),
         (f"({'logits' + MAXIMUM}).exp()", "logits", "without exp"),
@@ -62,7 +65,9 @@ EDITS = {
         ("dim=1", "dim=0", "wrong axis"),
         (MAXIMUM, "", "No maximum"),
         (MAXIMUM, " - logits.max()", "One maximum"),
+        ("amax", "amin", "other than the maximum"),
         (MAXIMUM, ".softmax(1)", "twice"),
+        (PICKED, "(torch.eye(logits.shape[1])[y] * log_p.exp().log()).sum(1)", "log of zero"),
         ("-log_p", "-logits.softmax(1).log()", "log of zero"),
         ("-log_p", "-(logits.softmax(1) + 1e-9).log()", "log of zero"),
         ("-log_p", "-logits.log()", "negative number"),
@@ -80,6 +85,8 @@ EDITS = {
         (".mean()", ".mean() * 100", "percentage"),
         ("dim=1", "dim=0", "wrong axis"),
         ("dim=1", "", "No axis"),
+        ("argmax", "amax", "max is used in its place"),
+        (".mean()", ".sum() / logits.shape[1]", "number of classes"),
         ("dim=1", "dim=1, keepdim=True", "(n, 1) against (n,)"),
         (SHARE, "logits.softmax(1).amax(1).mean()", "labels are ignored"),
         ("== y", "== logits.argmax(1)", "labels are ignored"),
@@ -90,6 +97,7 @@ EDITS = {
         (" / len(x)", " / len(x) ** 2", "samples twice"),
         ("return errors.T", "return -errors.T", "sign"),
         ("-= 1", "-= 0", "one-hot"),
+        ("[range(len(y)), y] -= 1", " = errors - nn.functional.one_hot(y)", "number of classes"),
         ("softmax(", "(", "Softmax is missing"),
         (" + b)", ")", "bias is left out"),
         ("softmax(x @ w.T + b)", "softmax(softmax(x @ w.T + b))", "twice"),
@@ -122,6 +130,8 @@ EDITS = {
         (NORMAL, "nn.init.uniform_(layer.weight, -0.0173, 0.0173)", "uniform"),
         ("std=0.01", "0.01", "takes the mean"),
         ("0.01", "0.1", "wrong size"),
+        ("std=0.01", "0.01, 0.01", "not centred"),
+        ("(features, classes)\n", "(784, 10)\n", "a size fixed"),
         ("nn.init.zeros_(layer.bias)", "", "bias is not set"),
         ("return layer", "return nn.Sequential(layer, nn.Softmax(1))", "twice"),
         ("return layer", "return nn.Sequential(layer, nn.ReLU())", "not linear"),
@@ -143,6 +153,7 @@ EDITS = {
         ("loss.item() *", "cross_entropy(model(x), y).item() *", "after its step"),
         ("samples += len(y)", "samples += loader.batch_size", "counted as full"),
         ("samples += len(y)", "samples += 1", "number of batches"),
+        (f"{MEANS}, total_right / samples", "evaluate(model, loader)", "epoch is over"),
         (MEANS, "total_loss", "sum in place of a mean"),
         (MEANS, "loss", "one batch, the last"),
         (f"{MEANS}, total_right / samples", f"total_right / samples, {MEANS}", "come first"),
@@ -232,6 +243,24 @@ def test_an_error_is_shown_with_the_students_line():
 
     report = str(check("softmax", softmax))
     assert "AttributeError" in report and "return logits.exp() / logits.no_such_method()" in report
+
+
+def test_only_the_function_itself_is_blamed_for_its_arguments():
+    assert "does not take the arguments" in str(check("sgd_step", solutions.gradient))
+    inner = check("sgd_step", edited("sgd_step", "gradient(w, b, x, y)", "gradient(w, b, x)"))
+    assert "positional argument" in str(inner) and "does not take" not in str(inner)
+
+
+def test_a_mistake_in_numpy_is_named_too():
+    def overflows(logits):
+        return np.exp(logits) / np.sum(np.exp(logits), axis=1, keepdims=True)
+
+    def crashes(logits):
+        largest = np.max(logits, axis=1, keepdims=True)
+        return np.exp(logits - largest).no_such_method()
+
+    assert "No maximum" in str(check("softmax", overflows))
+    assert "no_such_method" in str(check("softmax", crashes))
 
 
 ODD_ANSWERS = None, "text", [], {}, (None, None), [[1], 2], object(), torch.ones(2, 0), 1j, 10**400

@@ -82,14 +82,10 @@ def fitted_layer(x, y):
     return layer
 
 
-def in_numpy(function):
-    return lambda *given: function(*(g.numpy() if torch.is_tensor(g) else g for g in given))
-
-
 STYLES = [
     *((name, getattr(solutions, name)) for name in EXERCISES),
     *(
-        (name, in_numpy(getattr(from_scratch, name)))
+        (name, getattr(from_scratch, name))
         for name in ("softmax", "cross_entropy", "accuracy", "gradient", "sgd_step")
     ),
     ("batches", python_batches),
@@ -126,6 +122,7 @@ def test_a_right_answer_passes(name, function):
 def test_another_convention_is_pointed_out():
     assert "(features, classes)" in str(check("gradient", columns_gradient))
     assert "requires_grad" in str(check("gradient", autograd))
+    assert "NumPy arrays" in str(check("softmax", from_scratch.softmax))
     assert "needs" not in str(check("gradient", solutions.gradient))
 
 
