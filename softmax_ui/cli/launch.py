@@ -2,14 +2,13 @@
 
 import socket
 from argparse import Namespace
+from ipaddress import IPv4Interface
 from pathlib import Path
 
 import click
 from streamlit.web import cli
 
 from softmax_core.errors import LabError
-
-VIRTUAL = ("br", "docker", "tailscale", "tun", "utun", "vbox", "veth", "virbr", "vmnet", "wg")
 
 
 def app_path() -> Path:
@@ -20,17 +19,24 @@ def app_path() -> Path:
 
 
 def room_addresses() -> list[str]:
-    """This machine's addresses, with those of containers and tunnels last."""
+    """This machine's addresses, with those of virtual adapters last.
+
+    Names do not tell them apart: on Windows, VirtualBox's can be "Ethernet 2". But a tunnel has no
+    hardware address, and on a network for containers or virtual machines this machine is the
+    router, which takes the first address.
+    """
     import psutil
 
-    up, found = psutil.net_if_stats(), []
-    for interface, addresses in psutil.net_if_addrs().items():
+    up, is_virtual = {name for name, stats in psutil.net_if_stats().items() if stats.isup}, {}
+    for name, addresses in psutil.net_if_addrs().items():
+        is_tunnel = all(each.family != psutil.AF_LINK for each in addresses)
         for each in addresses:
-            is_local = each.address.startswith(("127.", "169.254."))
-            is_up = interface in up and up[interface].isup
-            if each.family == socket.AF_INET and is_up and not is_local:
-                found.append((interface.lower().startswith(VIRTUAL), each.address))
-    return [address for _, address in sorted(found, key=lambda pair: pair[0])]
+            if each.family == socket.AF_INET and name in up:
+                ours = IPv4Interface((each.address, each.netmask or 24))
+                if not (ours.is_loopback or ours.is_link_local):
+                    is_router = ours.ip <= ours.network.network_address + 1
+                    is_virtual[each.address] = is_tunnel or is_router
+    return sorted(is_virtual, key=is_virtual.__getitem__)
 
 
 def run(args: Namespace) -> int:

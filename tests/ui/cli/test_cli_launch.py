@@ -1,3 +1,4 @@
+from ipaddress import ip_interface
 from socket import AF_INET, AF_INET6
 from types import SimpleNamespace
 
@@ -16,11 +17,14 @@ def started(monkeypatch):
     return words
 
 
-def with_network(monkeypatch, **interfaces):
-    addresses = {
-        name: [SimpleNamespace(family=AF_INET6 if ":" in address else AF_INET, address=address)]
-        for name, address in interfaces.items()
-    }
+def with_network(monkeypatch, tunnels=(), **interfaces):
+    addresses = {}
+    for name, text in interfaces.items():
+        given = ip_interface(text)
+        family, mask = AF_INET6 if ":" in text else AF_INET, str(given.netmask)
+        hardware = SimpleNamespace(family=psutil.AF_LINK, address="02-00-00-00-00-01", netmask=None)
+        ip = SimpleNamespace(family=family, address=str(given.ip), netmask=mask * ("/" in text))
+        addresses[name] = [ip] if name in tunnels else [hardware, ip]
     states = {name: SimpleNamespace(isup=name != "unplugged") for name in interfaces}
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
     monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
@@ -37,6 +41,23 @@ def test_share_hands_out_the_address_that_the_room_can_reach(started, monkeypatc
     assert main(["--share"]) == 0
     assert started[2:] == ["--server.address=0.0.0.0", "--browser.serverAddress=192.0.2.7"]
     assert "also at 198.51.100.1.\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("real", ["Wi-Fi", "vEthernet (External)", "br0"])
+@pytest.mark.parametrize(
+    ("name", "address"),
+    [
+        ("vEthernet (WSL)", "172.27.112.1/20"),
+        ("VirtualBox Host-Only Network", "192.168.56.1/24"),
+        ("Ethernet 2", "192.168.56.1/24"),
+        ("VMware Network Adapter VMnet8", "192.168.183.1/24"),
+        ("Campus VPN", "10.8.0.6/24"),
+        ("Tailscale", "100.101.102.103/32"),
+    ],
+)
+def test_a_virtual_adapter_comes_last_whatever_its_name(monkeypatch, name, address, real):
+    with_network(monkeypatch, ["Campus VPN"], **{name: address, real: "10.20.3.1/16"})
+    assert launch.room_addresses() == ["10.20.3.1", address.partition("/")[0]]
 
 
 def test_share_without_a_network_says_so(started, monkeypatch, capsys):
