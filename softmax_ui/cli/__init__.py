@@ -2,7 +2,9 @@
 
 import argparse
 import atexit
+import errno
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +21,14 @@ METAVARS = {str: "NAME", int: "N", float: "X", bool: "true|false"}
 def print_notes(*sentences: str) -> None:
     for sentence in filter(None, sentences):
         print(printable(sentence), file=sys.stderr)
+
+
+def _write_any_character() -> None:
+    """Windows gives a file or a pipe its code page, which lacks most of the world's letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -101,12 +111,17 @@ def _add_own_data_flags(train: argparse.ArgumentParser) -> None:
         ("--text", "COLUMN", "read these columns as free text"),
         ("--dates", "COLUMN", "read these columns as dates"),
         ("--units", "COLUMN=UNIT", "read numbers in these units, as in mass=kg"),
-        ("--gaps", "COLUMN=MARKS", "what marks a gap, as in age=-1,NA; nothing for only blanks"),
+        (
+            "--gaps",
+            "COLUMN=MARKS",
+            "values that mean missing, as in age=-1,NA; or none, as in age=",
+        ),
     ):
         add(flag, metavar=metavar, help=help, action="extend", nargs="+", default=[])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _write_any_character()
     parser = build_parser()
     words = list(sys.argv[1:] if argv is None else argv)
     # Streamlit's options are the ones with a dot in their name, and they come last.
@@ -124,7 +139,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except LabError as error:
         print_notes(f"softmax-lab: {error}")
         return BAD_INPUT
-    except BrokenPipeError:  # as after `| head`: the reader has all that it wants
+    except OSError as error:
+        # A closed pipe, as after `| head`: the reader has all that it wants.
+        closed = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+        if error.errno not in closed or error.filename:
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:

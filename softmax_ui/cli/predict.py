@@ -1,6 +1,8 @@
 """`softmax-lab predict`."""
 
+import glob
 import json
+import os
 import shutil
 import sys
 from argparse import Namespace
@@ -10,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
+from softmax_core.errors import LabError
 from softmax_core.files import write_for_user
 from softmax_core.formatting import digits
 from softmax_core.messages import count
@@ -23,8 +26,9 @@ MAX_BUFFER = 1 << 26  # past this, output waits in a temporary file
 
 
 def run(args: Namespace) -> int:
+    files = [file for word in args.files for file in _expand(word)]
     if args.out:
-        check_csv_out(Path(args.out), args.files, "predictions", [b'"predicted', b',"warning'])
+        check_csv_out(Path(args.out), files, "predictions", [b'"predicted', b',"warning'])
     model, total = load_model(args.model), 0
     threshold = None if args.threshold is None else parse_threshold(args.threshold, model.classes)
     # Standard output gets all of the answers or, after a refusal, none.
@@ -32,7 +36,7 @@ def run(args: Namespace) -> int:
 
         def printed() -> Iterator[Answers]:
             nonlocal total
-            for answers in answer_paths(model, args.files, args.sheet, print_notes):
+            for answers in answer_paths(model, files, args.sheet, print_notes):
                 answers = replace(answers, threshold=threshold)
                 if args.json:
                     records = ", ".join(map(json.dumps, answers.records()))
@@ -43,7 +47,7 @@ def run(args: Namespace) -> int:
                 yield answers
 
         if args.out:
-            write_for_user(Path(args.out), answers_csv(printed(), len(args.files) > 1))
+            write_for_user(Path(args.out), answers_csv(printed(), len(files) > 1))
             print_notes(f"Wrote {count(total, 'prediction')} to {args.out}.")
         else:
             deque(printed(), maxlen=0)
@@ -51,6 +55,15 @@ def run(args: Namespace) -> int:
         output.seek(0)
         shutil.copyfileobj(output, sys.stdout)
     return 0
+
+
+def _expand(word: str) -> list[str]:
+    """Windows' shells leave * and ? to the program. To them, a bracket is no wildcard."""
+    if not {"*", "?"} & set(word) or os.path.lexists(word):
+        return [word]
+    if matches := glob.glob(word.replace("[", "[[]")):  # noqa: PTH207 - it may be absolute
+        return sorted(matches)
+    raise LabError(f"No file matches {word}. Check the folder and the pattern.")
 
 
 def _line(record: dict) -> str:

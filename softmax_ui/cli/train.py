@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -48,7 +49,8 @@ def run(args: Namespace) -> int:
         dataset = load_dataset(args.data, **reading, on_progress=show)
     print_notes(*all_notes(dataset), *(f"Warning: {warning}" for warning in dataset.warnings))
     if dataset.leaks:
-        print_notes(f"To leave it out, add --drop {shlex.join(dataset.leaks)}")
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        print_notes(f"To leave it out, add --drop {join(dataset.leaks)}")
     features = resolve(config, dataset).features
     print_notes(download_notice(features))
     if dataset.has_photos and features == "pixels":
