@@ -1,4 +1,4 @@
-"""How many cores there are, and when one run may have more than one."""
+"""How many cores there are, how long work takes on one, and when a run may have two."""
 
 import os
 import sys
@@ -12,6 +12,17 @@ from functools import cache
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CPU_CLOCK_TICK = 1 / 64 if sys.platform == "win32" else 0.0  # seconds
+
+
+def stopwatch() -> Callable[[], float]:
+    """Returns a function that gives the seconds that this thread has computed since now.
+
+    The wall clock also counts waiting for a core, and the thread's own clock can be up to a tick
+    behind. Each gives an upper bound, and the lower of them is taken.
+    """
+    began, cpu_began = time.perf_counter(), time.thread_time()
+    return lambda: min(time.perf_counter() - began, time.thread_time() - cpu_began + CPU_CLOCK_TICK)
 
 
 class Worker(threading.Thread):
@@ -70,12 +81,11 @@ def on_a_spare_core(optional_work: Callable[[], None]) -> Iterator[None]:
     if CORES == 1 or isinstance(threading.current_thread(), Worker) or _backoff.skips():
         yield
         return
-    began, cpu_began = time.perf_counter(), time.thread_time()
+    began, working = time.perf_counter(), stopwatch()
     partner = _partners.submit(optional_work)
     try:
         yield
     finally:
         if not partner.cancel():
             partner.result()
-        working = time.thread_time() - cpu_began
-        _backoff.report(kept_waiting=time.perf_counter() - began > 1.25 * working + 0.001)
+        _backoff.report(kept_waiting=time.perf_counter() - began > 1.25 * working() + 0.001)

@@ -15,6 +15,7 @@ from softmax_core.model import linear_layer
 from softmax_core.settings import TrainConfig
 
 MAX_AT_ONCE = 16_000_000  # inputs and outputs in memory. A larger batch is taken in parts
+DEVICES = {"cpu": torch.cpu, "cuda": torch.cuda, "mps": torch.backends.mps}
 
 
 def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -44,7 +45,7 @@ class TorchEngine:
     step_overhead = 10_000_000
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, samples: Samples, config: TrainConfig):
-        if not getattr(torch, config.device).is_available():
+        if not DEVICES[config.device].is_available():
             raise LabError(f"PyTorch finds no {config.device} device here. Choose the cpu device.")
         self.batch_size, self.scale = config.batch_size, samples.scale
         self.max_rows = MAX_AT_ONCE // sum(weight.shape) + 1

@@ -1,7 +1,6 @@
 """From a trainer's state to a Run, whose figures depend on neither slicing nor curve points."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from softmax_core.data.dataset import Dataset
+from softmax_core.engines.cores import stopwatch
 from softmax_core.progress import finish
 from softmax_core.training.diagnosis import diagnose
 from softmax_core.training.problem import Problem
@@ -24,7 +24,7 @@ def is_sound(model: Snapshot, scores: Row) -> bool:
 
 
 def make_run(trainer: "Trainer", scored: bool) -> Run:
-    began = time.thread_time()
+    working = stopwatch()
     dataset, history, problem = trainer.dataset, trainer.history, trainer.problem
     epoch, status = trainer.steps / trainer.steps_per_epoch, trainer.status
     for model, point in _candidates(trainer):
@@ -65,7 +65,7 @@ def make_run(trainer: "Trainer", scored: bool) -> Run:
         diagnosis=diagnosis,
         steps=trainer.steps,
         total_steps=trainer.total_steps,
-        seconds=trainer.seconds + time.thread_time() - began,
+        seconds=trainer.seconds + working(),
         epochs=tuple(history.epochs),
         unfinished_epoch=unfinished,
         curve=tuple(curve),

@@ -13,7 +13,7 @@ import torch
 
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.folds import groups_of
-from softmax_core.engines.cores import one_thread
+from softmax_core.engines.cores import one_thread, stopwatch
 from softmax_core.engines.engine import Engine, Solver, maker
 from softmax_core.engines.samples import Pausing
 from softmax_core.errors import LabError
@@ -106,12 +106,12 @@ class Trainer:
 
         One step of an exact solver can take many calls.
         """
-        began = time.thread_time()  # not the wall clock, which also counts waiting for a core
+        working = stopwatch()
         if self.config.is_exact:
             self._solve()
         else:
             self._descend(min(limit or self.slice_steps, self.slice_steps))
-        self.seconds += time.thread_time() - began
+        self.seconds += working()
 
     def _descend(self, limit: int) -> None:
         start, size = self.steps % self.steps_per_epoch, self.config.batch_size

@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import ClassVar
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from softmax_core.engines.cores import stopwatch
 from softmax_ui.server.guard import VISITOR_HEADER
 from softmax_ui.server.tab import Tab
 
@@ -80,12 +80,12 @@ class Connection:
 
     def _draw(self) -> tuple[str, float]:
         """The frame, and how long to wait before a regular one follows it."""
-        began, urgent, self._urgent = time.thread_time(), self._urgent, False
+        working, urgent, self._urgent = stopwatch(), self._urgent, False
         parts = {key: json.dumps(part, allow_nan=False) for key, part in self._tab.draw().items()}
         news = {key: text for key, text in parts.items() if text != self._sent.get(key)}
         self._sent, self._has_charts = parts, any(text[0] == "[" for text in news.values())
         frame = ",".join(f"{json.dumps(key)}:{text}" for key, text in news.items())
-        affordable = (time.thread_time() - began) * (Connection.resting + 1) / DRAWING_SHARE
+        affordable = working() * (Connection.resting + 1) / DRAWING_SHARE
         return frame and f"{{{frame}}}", max(QUICK_RUN if urgent else FRAME_GAP, affordable)
 
     async def _rest(self, seconds: float) -> None:

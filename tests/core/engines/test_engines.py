@@ -184,9 +184,16 @@ def test_auto_takes_the_kernel_wherever_it_applies():
 @pytest.mark.parametrize("device", ["cuda", "mps"])
 def test_a_gpu_gives_the_cpu_run_or_a_clear_refusal(sample, device):
     config = TrainConfig(epochs=2, momentum=0.5, device=device)
-    if getattr(torch, device).is_available():
+    if (torch.cuda if device == "cuda" else torch.backends.mps).is_available():
         on_cpu = train(sample, replace(config, device="cpu"))
         np.testing.assert_allclose(train(sample, config).weight, on_cpu.weight, atol=1e-3)
     else:
         with pytest.raises(LabError, match=f"no {device} device"):
             train(sample, config)
+
+
+def test_mps_is_asked_for_where_every_pytorch_answers(monkeypatch):
+    monkeypatch.delattr(torch.mps, "is_available")  # older releases lack it
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(LabError, match="no mps device"):
+        train(random_data(), TrainConfig(device="mps"))
