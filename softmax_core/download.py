@@ -1,9 +1,12 @@
 """One file from the network into memory, with progress, a time-out and a size limit."""
 
+import ssl
+
 from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
 
 TIMEOUT = 10  # seconds of silence before a server is given up
+UNTRUSTED = "has a certificate that could not be verified"
 
 
 def download(url: str, task: str, max_bytes: int) -> Work[bytes]:
@@ -24,6 +27,23 @@ def download(url: str, task: str, max_bytes: int) -> Work[bytes]:
                 yield Progress(task, min(len(received) / expected, 1.0))
     except requests.Timeout:
         raise LabError("timed out") from None
-    except requests.RequestException:
+    except requests.RequestException as error:
+        if is_certificate_failure(error):
+            raise LabError(UNTRUSTED) from None
         raise LabError("broke off" if received else "could not be reached") from None
     return bytes(received)
+
+
+def is_certificate_failure(error: BaseException | None) -> bool:
+    """HTTP clients wrap it in errors of their own."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def certificate_advice(variable: str) -> str:
+    """`variable` is the one from which the HTTP client takes the certificates to trust."""
+    return (
+        "Check this computer's date, and sign in to the network if it asks. If it inspects HTTPS, "
+        f"name its certificate's file in {variable}."
+    )

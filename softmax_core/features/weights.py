@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
+from softmax_core.download import UNTRUSTED, certificate_advice, is_certificate_failure
 from softmax_core.errors import LabError
 from softmax_core.features import Weights, feature_kind
 from softmax_core.files import cache_folder
@@ -45,9 +46,10 @@ def fetch_weights(features: str) -> Work[Path]:
 
     supplied = _supplied_path(weights)
     wrong = " (the file that is there is damaged, or another one)" if supplied in copies else ""
+    advice = certificate_advice("SSL_CERT_FILE") if UNTRUSTED in cause else "Try again online."
     raise LabError(
         f"The {features} features need {weights.title} ({weights.size / 1e6:.0f} MB) from Hugging "
-        f"Face, but {cause}. Try again online, or choose the pixels or patches features, which "
+        f"Face, but {cause}. {advice} Or choose the pixels or patches features, which "
         f"work offline. Or fetch https://huggingface.co/{weights.repository}/resolve/"
         f"{weights.revision}/{FILE} on another computer and save it as {supplied}{wrong}."
     )
@@ -111,6 +113,8 @@ def _cause(error: Exception) -> str:
 
     if isinstance(error, OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE is set"
+    if is_certificate_failure(error):
+        return f"the server {UNTRUSTED}"
     if isinstance(error, HfHubHTTPError):
         return f"the server answered {error.response.status_code}"
     if isinstance(error, OSError) and error.strerror:

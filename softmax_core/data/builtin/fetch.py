@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from softmax_core.data.builtin.sources import FILE_NAMES, SOURCES
-from softmax_core.download import download
+from softmax_core.download import UNTRUSTED, certificate_advice, download
 from softmax_core.errors import LabError
 from softmax_core.files import cache_folder, keep_in_cache, set_aside
 from softmax_core.progress import Work
@@ -100,9 +100,14 @@ def _keep(name: str, file: str, stored: bytes) -> None:
 
 
 def _how_to_get(name: str, failures: list[str]) -> str:
+    source, advice = SOURCES[name], "Check the connection and try again."
+    if any(failure.endswith(UNTRUSTED) for failure in failures):
+        advice = certificate_advice("REQUESTS_CA_BUNDLE")
+    files = ", ".join(f"{file}.gz" for file in FILE_NAMES)
     sample = " Or use fashion-mnist-sample, which is built in." if name == "fashion-mnist" else ""
     return (
-        f"There is no whole copy of {SOURCES[name].title} on this machine, and the download failed "
-        f"({'; '.join(failures)}). Check the connection and try again, or put its four files "
-        f"({FILE_NAMES[-1]}.gz and the rest) in a folder and name that in SOFTMAX_LAB_DATA.{sample}"
+        f"There is no whole copy of {source.title} on this machine, and the download failed "
+        f"({'; '.join(dict.fromkeys(failures))}). {advice} To supply it by hand, get its four "
+        f"files ({files}) from {source.extra_mirrors[0]} or from anyone who has them. Put them, "
+        f"still packed, in {_our_folder(name)} or in a folder named in SOFTMAX_LAB_DATA.{sample}"
     )

@@ -67,6 +67,10 @@ SOURCES = {
             "md5:5c965bf0a639b31b8f53240b1b52f4d7",
             "md5:bdb82020997e1d708af4cf47b453dcf7",
         ),
-        ("https://codh.rois.ac.jp/kmnist/dataset/kmnist/",),
+        (
+            "https://codh.rois.ac.jp/kmnist/dataset/kmnist/",
+            # Swift for TensorFlow's copy of the same archives, for when their makers' host is down.
+            "https://storage.googleapis.com/s4tf-hosted-binaries/datasets/KMNIST/",
+        ),
     ),
 }

@@ -2,11 +2,14 @@
 
 import gzip
 import hashlib
+import re
 import subprocess
 import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -110,6 +113,17 @@ def test_a_bad_mirror_leaves_nothing_behind_and_the_next_is_tried(
     assert len(load_dataset("fashion-mnist").train) == 200
 
 
+def test_files_that_are_supplied_as_the_message_says_are_used(mirror):
+    mirror.manners = ["missing"]
+    with pytest.raises(LabError) as caught:
+        load_dataset("kmnist")
+    names, folder = re.search(
+        r"files \((.*)\) from https.* in (.*) or in", str(caught.value)
+    ).groups()
+    put(Path(folder), {name: PACKED[name.removesuffix(".gz")] for name in names.split(", ")})
+    assert len(load_dataset("kmnist").train) == 200
+
+
 def test_a_damaged_cache_is_set_aside_and_only_that_file_fetched_again(mirror):
     load_dataset("mnist")
     path = cache_folder() / "datasets/mnist/train-images-idx3-ubyte.gz"
@@ -158,7 +172,7 @@ def test_the_library_downloads_in_the_background_and_can_try_again(mirror):
 def test_sources_agree_with_torchvision(source):
     theirs = getattr(datasets, source.torchvision_name)
     assert list(source.classes) == theirs.classes
-    assert len(set(REAL_MIRRORS(source))) > 1
+    assert len({urlsplit(url).hostname for url in REAL_MIRRORS(source)}) > 1
     for file, checksum in zip(FILE_NAMES, source.checksums, strict=True):
         assert len(checksum) == 64 or checksum == "md5:" + dict(theirs.resources)[f"{file}.gz"]
 
