@@ -8,15 +8,30 @@ import torch
 from torch import Tensor, tensor
 from torch.nn import functional
 
-from softmax_core.exercises.mistakes import NO_ZERO_GRAD, SUM, TWICE, WRONG_AXIS
-from softmax_core.exercises.trial import Mistakes, Trial, WrongAnswerError, expect, pair, progress
+from softmax_core.exercises.mistakes import (
+    CLASSES_FROM_Y,
+    NO_ZERO_GRAD,
+    ONE_ROW,
+    SUM,
+    TWICE,
+    WRONG_AXIS,
+)
+from softmax_core.exercises.trial import (
+    Mistakes,
+    Trial,
+    WrongAnswerError,
+    crash_means,
+    expect,
+    lines_reached,
+    pair,
+)
 
 
-def _problems() -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
-    """w, b, x and y. No two of the sizes are equal, so that no transpose goes unnoticed."""
+def _problems() -> list[tuple[Tensor, Tensor, Tensor, Tensor, str]]:
+    """w, b, x, y and what a crash means. No two sizes are equal, so that any transpose shows."""
     w, b = tensor([[0.5, -1.0], [0.0, 1.0], [-0.5, 0.5]]), tensor([0.5, 0.0, -1.0])
     x, y = tensor([[1.0, 2.0], [-1.0, 0.5], [0.0, -2.0], [2.0, 1.0]]), tensor([0, 2, 1, 2])
-    return [(w, b, x, y), (-w, b, x, y % 2), (w, b, x[:1], y[1:2])]  # y need not hold every class
+    return [(w, b, x, y, ""), (-w, b, x, y % 2, CLASSES_FROM_Y), (w, b, x[:1], y[1:2], ONE_ROW)]
 
 
 def _gradients(w: Tensor, b: Tensor, x: Tensor, y: Tensor) -> tuple[tuple[Tensor, ...], list]:
@@ -60,7 +75,7 @@ def _in_any_convention(trial: Trial, examine: Callable[[bool, bool], None]) -> N
         except Exception as error:
             failures.append((error, trial.given))
     # None ran, so report the one that got through the most of the function's lines.
-    failure, trial.given = max(failures, key=lambda each: progress(each[0]))
+    failure, trial.given = max(failures, key=lambda each: lines_reached(each[0]))
     trial.remark = ""
     raise failure
 
@@ -83,9 +98,11 @@ def _expect_both(
 
 def gradient(trial: Trial) -> None:
     def examine(transposed: bool, tracked: bool) -> None:
-        for w, b, x, y in _problems():
+        for w, b, x, y, cause in _problems():
             trial.given = {"w": w.T if transposed else w, "b": b, "x": x, "y": y}
-            answer = trial.function(*_parameters(w, b, transposed, tracked), x.clone(), y.clone())
+            parameters = _parameters(w, b, transposed, tracked)
+            with crash_means(cause):
+                answer = trial.function(*parameters, x.clone(), y.clone())
             both = pair(answer, "the gradients for w and b")
             _expect_both(both, *_gradients(w, b, x, y), transposed, "gradient for")
 
@@ -94,13 +111,14 @@ def gradient(trial: Trial) -> None:
 
 def sgd_step(trial: Trial) -> None:
     def examine(transposed: bool, tracked: bool) -> None:
-        for (w, b, x, y), lr in zip(_problems(), (0.5, 0.1, 0.3), strict=True):
+        for (w, b, x, y, cause), lr in zip(_problems(), (0.5, 0.1, 0.3), strict=True):
             parameters: Any = _parameters(w, b, transposed, tracked)
             stale: tuple[Any, ...] = (0, 0)
             for _ in range(2):  # a gradient that is not cleared shows only in the second step
                 trial.given = {"w": w.T if transposed else w, "b": b, "x": x, "y": y, "lr": lr}
                 # It may return the new parameters, or change the old ones in place.
-                answer = trial.function(*parameters, x.clone(), y.clone(), lr)
+                with crash_means(cause):
+                    answer = trial.function(*parameters, x.clone(), y.clone(), lr)
                 parameters = parameters if answer is None else answer
                 (dw, db), wrong = _gradients(w, b, x, y)
                 mistakes = [

@@ -25,4 +25,8 @@ LOG_OF_ZERO = (
 NO_ZERO_GRAD = (
     "A missing zero_grad: backward() adds to .grad, so each step also repeats the earlier ones."
 )
+CLASSES_FROM_Y = (
+    "The number of classes is taken from y, but a batch need not hold every class. "
+    "Take it from the logits' shape, and pass it to one_hot as num_classes."
+)
 ONE_ROW = "A batch of one sample has lost an axis. Is there a squeeze() without a dim?"

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from softmax_core.exercises.mistakes import (
     BROADCAST,
+    CLASSES_FROM_Y,
     KEEPDIM,
     LOG_OF_ZERO,
     NO_AXIS,
@@ -20,7 +21,7 @@ from softmax_core.exercises.mistakes import (
     TWICE,
     WRONG_AXIS,
 )
-from softmax_core.exercises.trial import Trial, expect, numbers
+from softmax_core.exercises.trial import Trial, crash_means, expect, numbers
 
 # Square, so that a wrong axis gives wrong numbers, which say more than an error would.
 SQUARE = [[1.0, 2.0, 3.0], [2.0, 0.0, -1.0], [0.5, 1.5, 0.0]]
@@ -53,11 +54,12 @@ def softmax(trial: Trial) -> None:
     expect(trial.call(logits=logits), logits.softmax(1), mistakes + _wrong_probabilities(logits))
     for rows, mistake in (*CASES, (SURE, NOT_MAXIMUM)):
         logits = tensor(rows)
-        expect(trial.call(logits=logits), logits.softmax(1), otherwise=mistake)
+        with crash_means(mistake):
+            expect(trial.call(logits=logits), logits.softmax(1), otherwise=mistake)
 
 
 def cross_entropy(trial: Trial) -> None:
-    logits, y, rows = tensor(SQUARE), tensor([2, 1, 1]), torch.arange(3)
+    logits, y, rows = tensor(SQUARE), tensor([2, 1, 0]), torch.arange(3)
     losses = functional.cross_entropy(logits, y, reduction="none")
     loss, every_pair = losses.mean(), -logits.log_softmax(1)[:, y]
     mistakes = [
@@ -77,15 +79,17 @@ def cross_entropy(trial: Trial) -> None:
     not_finite = "The log of zero, or of a negative number. The input is logits, not probabilities."
     expect(answer, loss, mistakes, "" if numbers(answer).isfinite().all() else not_finite)
 
-    for values, mistake in CASES:
-        logits, y = tensor(values), tensor([2, 0][: len(values)])
-        answer = trial.call(logits=logits, y=y)
+    for values, mistake in ((SQUARE, CLASSES_FROM_Y), *CASES):
+        logits, y = tensor(values), tensor([1, 0, 0][: len(values)])
+        with crash_means(mistake):
+            answer = trial.call(logits=logits, y=y)
         expect(answer, functional.cross_entropy(logits, y), otherwise=mistake)
 
     # Sure and right, then sure and wrong. Only in the second can the log of zero make the loss ∞.
     for label, known in ((2, [(torch.inf, NOT_MAXIMUM)]), (0, [])):
         logits, y = tensor(SURE), tensor([label, 0])
-        answer = trial.call(logits=logits, y=y)
+        with crash_means(LOG_OF_ZERO):
+            answer = trial.call(logits=logits, y=y)
         expect(answer, functional.cross_entropy(logits, y), known, LOG_OF_ZERO)
 
 

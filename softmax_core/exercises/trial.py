@@ -20,13 +20,13 @@ _LIBRARIES = (Path(__file__).parent, Path(torch.__file__).parent, Path(np.__file
 _ERROR_HINTS = {
     "torch.return_types": "With a dim, max returns both values and indices. Take .values of it.",
     "must match the size of tensor": "Two shapes do not broadcast. A sum or a maximum needs "
-    "keepdim=True to line up with its rows, and one_hot needs the number of classes.",
+    "keepdim=True to line up with its rows, and no size should be fixed in the code.",
     "cannot be multiplied": "The inner sizes of a matrix product differ. Is a transpose missing, "
     "or a size fixed that should come from the arguments?",
     "a leaf Variable that requires grad": "Update parameters inside `with torch.no_grad():`.",
     "could not infer output dtype": "Turn booleans or integers into numbers first, with .float().",
 }
-_RAN = [float("inf")]  # further than any line
+_EVERY_LINE = [float("inf")]  # for a function that ran to its end
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,17 +69,16 @@ def judge(title: str, function: Any, examine: Callable[[Trial], None]) -> Result
         return Result(False, f"{title}: pass the function itself, without calling it.")
     trial, remark = Trial(function), ""
     fault = _first_fault(trial, examine)
-    if progress(fault) < _RAN and _may_use_numpy(function):
+    if lines_reached(fault) < _EVERY_LINE and _may_use_numpy(function):
         again = Trial(partial(_with_arrays, function))
-        if progress(other := _first_fault(again, examine)) > progress(fault):
+        if lines_reached(other := _first_fault(again, examine)) > lines_reached(fault):
             trial, fault, remark = again, other, "It needs NumPy arrays in place of tensors. "
     remark += trial.remark
     if fault is None:
         return Result(True, f"{title} is right. {remark}".strip())
     if isinstance(fault, NotImplementedError) and not fault.args:  # torch's own have a message
         return Result(False, f"{title} is not written yet, or calls a function that is not.")
-    wrong = isinstance(fault, WrongAnswerError) and (fault.mistake, fault.facts)
-    mistake, facts = wrong or _crash(fault)
+    mistake, facts = _diagnosis(fault)
     lines = [f"{title} is not right yet. {remark}".strip()]
     lines += [_labelled(f"  {name} = ", value) for name, value in trial.given.items()]
     lines += [_labelled(f"{label}: ", value) for label, value in facts.items()]
@@ -95,10 +94,10 @@ def _first_fault(trial: Trial, examine: Callable[[Trial], None]) -> BaseExceptio
     return None
 
 
-def progress(fault: BaseException | None) -> list[float]:
+def lines_reached(fault: BaseException | None) -> list[float]:
     """How far the function got: the line at which each of its calls raised, if it did raise."""
     if fault is None or isinstance(fault, WrongAnswerError):
-        return _RAN
+        return _EVERY_LINE
     return [frame.lineno or 0 for frame in _own_frames(fault)]
 
 
@@ -131,7 +130,21 @@ def _own_randomness() -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
-def _crash(error: BaseException) -> tuple[str, dict[str, str]]:
+@contextmanager
+def crash_means(mistake: str) -> Iterator[None]:
+    """For an input that is unlike those already passed in one way, so that its cause is known."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, WrongAnswerError) or not mistake:
+            raise
+        raise WrongAnswerError(mistake, "an answer", f"{type(error).__name__}: {error}") from None
+
+
+def _diagnosis(error: BaseException) -> tuple[str, dict[str, Any]]:
+    """The likely mistake, and the facts to show with it."""
+    if isinstance(error, WrongAnswerError):
+        return error.mistake, error.facts
     facts = {"It raised": f"{type(error).__name__}: {error}"}
     own = _own_frames(error)
     if not own and "positional argument" in str(error):

@@ -1,6 +1,7 @@
 """Each mistake is made as a student would make it, by editing a solution, and must be named."""
 
 import inspect
+import math
 import sys
 
 import numpy as np
@@ -77,6 +78,10 @@ EDITS = {
         ("-log_p", "-logits", "taken for log-probabilities"),
         (PICKED, "log_p[:, y]", "(n, 1) against (n,)"),
         (PICKED, "log_p.amax(1)", "ignores y"),
+        (PICKED, "(nn.functional.one_hot(y) * log_p).sum(1)", "taken from y"),
+        (PICKED, "(torch.eye(len(y.unique()))[y] * log_p).sum(1)", "taken from y"),
+        (PICKED, "(nn.functional.one_hot(y, 10) * log_p).sum(1)", "size should be fixed"),
+        ("shifted = logits", "shifted = (logits := logits.squeeze())", "squeeze"),
     ],
     "accuracy": [
         (".mean()", ".sum()", "sum in place of a mean"),
@@ -97,7 +102,7 @@ EDITS = {
         (" / len(x)", " / len(x) ** 2", "samples twice"),
         ("return errors.T", "return -errors.T", "sign"),
         ("-= 1", "-= 0", "one-hot"),
-        ("[range(len(y)), y] -= 1", " = errors - nn.functional.one_hot(y)", "number of classes"),
+        ("[range(len(y)), y] -= 1", " = errors - nn.functional.one_hot(y)", "taken from y"),
         ("softmax(", "(", "Softmax is missing"),
         (" + b)", ")", "bias is left out"),
         ("softmax(x @ w.T + b)", "softmax(softmax(x @ w.T + b))", "twice"),
@@ -111,6 +116,7 @@ EDITS = {
         ("lr * ", "", "learning rate"),
         ("b - lr * b_gradient", "b", "not moved"),
         ("return ", "", "not moved"),
+        (STEP, f"{STEP}; softmax(x @ w.T + b) - nn.functional.one_hot(y)", "taken from y"),
         ("lr * ", "lr * len(x) * ", "sum in place of a mean"),
         (
             f"{STEP}\n    return w - lr * w_gradient, b - lr * b_gradient",
@@ -261,6 +267,17 @@ def test_a_mistake_in_numpy_is_named_too():
 
     assert "No maximum" in str(check("softmax", overflows))
     assert "no_such_method" in str(check("softmax", crashes))
+
+
+def test_a_mistake_in_plain_python_is_named_though_it_raises():
+    def softmax(logits):
+        return [[math.exp(o) / sum(map(math.exp, row)) for o in row] for row in logits.tolist()]
+
+    def cross_entropy(logits, y):
+        return -sum(math.log(p[k]) for p, k in zip(logits.softmax(1), y, strict=True)) / len(y)
+
+    assert "No maximum" in str(check("softmax", softmax))
+    assert "log of zero" in str(check("cross_entropy", cross_entropy))
 
 
 ODD_ANSWERS = None, "text", [], {}, (None, None), [[1], 2], object(), torch.ones(2, 0), 1j, 10**400
