@@ -206,9 +206,12 @@ def _two_losses(example: Example) -> Figure:
     logits = np.linspace(min(now, best_other - 6), max(now, best_other + 4), 50)
     others = [example.with_true_logit(logit) for logit in logits]
     traces = []
-    for name, colour, dash in [("cross_entropy", BLUE, "solid"), ("squared_error", ORANGE, "dot")]:
+    for name, title, colour, dash in [
+        ("cross_entropy", "Cross-entropy", BLUE, "solid"),
+        ("squared_error", "Squared error", ORANGE, "dot"),
+    ]:
         here = getattr(example, name)
-        label = f"{'Cross-entropy' if colour == BLUE else 'Squared error'}: {here:.3f}"
+        label = f"{title}: {here:.3f}"
         traces.append(line(label, logits, [getattr(each, name) for each in others], colour, dash))
         traces.append(dots("Now", [now], [here], colour, size=10) | {"showlegend": False})
     return figure("Two losses", traces, axis("The true class's logit"), axis("Loss"))

@@ -1,4 +1,4 @@
-"""Step 5: from_scratch.py beside the torch engine, read from their real source."""
+"""Step 5: from_scratch.py beside the PyTorch version, read from their real source."""
 
 import inspect
 import textwrap
@@ -12,12 +12,11 @@ from markupsafe import Markup
 from softmax_core import from_scratch as scratch
 from softmax_core.data.builtin.mnist import SAMPLE
 from softmax_core.data.dataset import Dataset
-from softmax_core.settings import TrainConfig
-from softmax_core.training.plan import resolve
 from softmax_ui.state import session
 from softmax_ui.widgets import browser, markup
 
 Values = dict[str, np.ndarray]
+LR, BATCH_SIZE = 0.1, 256  # the defaults of both versions' fit
 MIDDLE = 14 * 28 + 13  # of an image: its first pixels are a black border, and would all read 0
 
 
@@ -30,49 +29,42 @@ class Part(NamedTuple):
 
 
 def _parts() -> list[Part]:
-    from softmax_core.engines.torch import TorchEngine, loss_of, make_optimizer, train_step
-    from softmax_core.model import LinearModel, initial_weight
+    from softmax_core.engines.torch import loss_of, train_step
+    from softmax_core.with_pytorch import fit, make_model
 
     return [
         Part(
             "The model",
-            "Each 28×28 image becomes one row of 784 numbers, which `nn.Flatten` does in PyTorch. "
-            "`nn.Linear` holds $W$ and $b$. The weights start small and random and the biases at "
+            "Each 28×28 image becomes one row of 784 numbers. `nn.Linear` holds $W$ and $b$, and "
+            "computes the same product. The weights start small and random and the biases at "
             "zero, so every logit starts near 0.",
             [scratch.linear],
-            [LinearModel, initial_weight],
+            [make_model],
             ("x", "w", "b", "logits"),
         ),
         Part(
             "Softmax and the loss",
             "Both take the loss from the logits, not from the probabilities, so that they can use "
-            "the stable softmax of step 3. Ten equally likely classes would cost ln 10 = 2.303.",
+            "the stable softmax of step 3. Ten equally likely classes would cost ln 10 = 2.303. "
+            "A layer with a single output predicts a number, and takes squared error instead.",
             [scratch.softmax, scratch.log_softmax, scratch.sample_losses, scratch.cross_entropy],
             [loss_of],
             ("p", "y", "loss"),
         ),
         Part(
-            "The gradient",
-            r"By hand it is step 2's $(p - y)\,x^\top$, averaged over the batch. `backward` works "
-            "out the same, and `zero_grad` first clears the last batch's, or it would be added to.",
-            [scratch.logit_gradient, scratch.gradient],
+            "The gradient and the update",
+            r"By hand the gradient is step 2's $(p - y)\,x^\top$, averaged over the batch. "
+            "`backward` works out the same, and `zero_grad` first clears the last batch's, or it "
+            "would be added to. Then `step` moves each parameter against its gradient.",
+            [scratch.logit_gradient, scratch.gradient, scratch.sgd_step],
             [train_step],
-            ("w gradient", "b gradient"),
-        ),
-        Part(
-            "The update",
-            "Each parameter moves against its gradient, scaled by the learning rate. In PyTorch "
-            "that is `optimizer.step()`, on a `torch.optim.SGD`.",
-            [scratch.sgd_step],
-            [make_optimizer],
-            ("new w", "new b"),
+            ("w gradient", "b gradient", "new w", "new b"),
         ),
         Part(
             "The loop",
-            "Shuffle, cut into batches, take a step on each, and repeat for every epoch. The torch "
-            "engine is handed its rows already shuffled.",
+            "Shuffle, cut into batches, take a step on each, and repeat for every epoch.",
             [scratch.fit],
-            [TorchEngine.apply],
+            [fit],
         ),
     ]
 
@@ -82,29 +74,24 @@ def one_batch(dataset: Dataset) -> tuple[Values, Values]:
     """Every value of one SGD step from the same start: by from_scratch.py, and by PyTorch."""
     import torch
 
-    from softmax_core.engines.torch import make_optimizer, train_step
-    from softmax_core.model import linear_layer
+    from softmax_core.engines.torch import train_step
+    from softmax_core.with_pytorch import make_model
 
-    config = resolve(TrainConfig(), dataset)
-    images, y = (
-        dataset.train.inputs[: config.batch_size],
-        dataset.train.targets[: config.batch_size],
-    )
-    x, y = images.reshape(len(y), -1) / np.float32(255), y.astype(np.int64)
-    shape = len(dataset.classes), x.shape[1]
-    w = np.random.default_rng(0).normal(0, 0.01, shape).astype(np.float32)
-    b = np.zeros(len(w), np.float32)
+    images, y = dataset.train.inputs[:BATCH_SIZE], dataset.train.targets[:BATCH_SIZE]
+    x = images.reshape(len(y), -1) / np.float32(255)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        layer = make_model(x.shape[1], len(dataset.classes))
+    w, b = (each.numpy(force=True).copy() for each in layer.parameters())
     given = {"x": x, "y": y, "w": w, "b": b}
     names = ("logits", "p", "loss", "w gradient", "b gradient", "new w", "new b")
 
     logits = scratch.linear(w, b, x)
     by_hand = [logits, scratch.softmax(logits), np.array(scratch.cross_entropy(logits, y))]
-    by_hand += [*scratch.gradient(w, b, x, y), *scratch.sgd_step(w, b, x, y, config.lr)]
+    by_hand += [*scratch.gradient(w, b, x, y), *scratch.sgd_step(w, b, x, y, LR)]
 
-    layer = linear_layer(w, b)
-    loss, outputs = train_step(
-        layer, make_optimizer(layer, config), torch.tensor(x), torch.tensor(y)
-    )
+    optimizer = torch.optim.SGD(layer.parameters(), LR)
+    loss, outputs = train_step(layer, optimizer, torch.tensor(x), torch.tensor(y))
     tensors: list = [outputs, outputs.softmax(dim=1), loss, layer.weight.grad, layer.bias.grad]
     by_torch = [each.numpy(force=True) for each in (*tensors, layer.weight, layer.bias)]
     first, second = (given | dict(zip(names, each, strict=True)) for each in (by_hand, by_torch))
@@ -117,8 +104,8 @@ def show() -> None:
     by_hand, by_torch = one_batch(dataset)
     gap = max(np.abs(by_hand[name] - by_torch[name]).max() for name in by_hand)
     st.markdown(
-        "The whole method twice, from the real source: `from_scratch.py` in NumPy, and the "
-        "**torch** engine that you can choose under Advanced on the Train page. Both take one step "
+        "The whole method twice, from the real source: `from_scratch.py` in NumPy, and "
+        "`with_pytorch.py`, whose step is that of the app's **torch** engine. Both take one step "
         f"on the same {len(by_hand['y'])} Fashion-MNIST images, and their results differ by "
         f"{gap:.1e} at most. To write it yourself and have it checked, run `softmax-lab notebook`."
     )
