@@ -43,6 +43,12 @@ def test_a_sweep_fills_in_and_its_winner_goes_to_train(app, visit):
     expect(status(page)).to_contain_text(f"Learning rate {lr}, 2 epochs, batch size {int(batch):,}")
 
 
+def test_a_sweep_of_the_learning_rate_takes_sgd_in_place_of_the_exact_fit(app, visit):
+    page = visit(f"{app.url}/compare?view=sweep&{SAMPLE}&next_optimizer=exact&next_seed=4")
+    expect(page.get_by_text("In every run: 10 epochs, seed 4.")).to_be_visible()
+    expect(button(page, "Run sweep")).to_be_enabled()
+
+
 def test_a_sweep_can_be_cancelled(app, visit):
     page = visit(f"{app.url}/compare?view=sweep&{SAMPLE}&{ENDLESS}")
     button(page, "Run sweep").click()
@@ -68,7 +74,7 @@ def test_a_regression_sweep_sends_its_winner_to_the_regression_page(app, visit):
     open_page(page, "Compare")
     button(page, "Sweep").click()
     button(page, "A number").click()
-    expect(page.get_by_text("from the Linear regression page")).to_be_visible()
+    expect(page.get_by_text("on the Linear regression page")).to_be_visible()
     button(page, "Run sweep").click()
     winner = page.locator("p", has_text="Winner:")
     expect(winner).to_contain_text("with an RMSE of 0.")

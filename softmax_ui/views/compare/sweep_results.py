@@ -10,6 +10,7 @@ from softmax_core.data.builtin.synthetic import SYNTHETIC, Truth, is_synthetic
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
 from softmax_core.training.describe import describe
+from softmax_core.training.experiments import MIN_GAP
 from softmax_core.training.sweep import Cell, Sweep
 from softmax_ui.charts.colours import PALETTE
 from softmax_ui.charts.curves import accuracy_axis
@@ -22,6 +23,9 @@ from softmax_ui.text import plain, setting_text
 from softmax_ui.views.compare.overlay import with_interval
 from softmax_ui.widgets import browser, markup, progress, save_export
 from softmax_ui.widgets.markup import tag
+
+# The gap to the best that halves a cell's shade: in accuracy, and as a share of the best RMSE.
+HALF_SHADE_ACCURACY, HALF_SHADE_RMSE = 0.02, 0.1
 
 
 def show(
@@ -36,7 +40,7 @@ def show(
         ended = "Finished" if sweep.complete else "Stopped"
         state = ended if live.done else live.jobs[0].progress.task
         done = f" · {sweep.finished_runs} of {sweep.total} runs on {sweep.dataset.title}"
-        done += f" · {describe(sweep.shared, sweep.dataset.target, without=sweep.axes)}"
+        done += f" · {fixed_settings(sweep, sweep.dataset.target)}"
         bar = markup.bar(sweep.finished_runs / sweep.total)
         status = tag("b", state) + done + bar
         return {"sweep-progress": status, "heat-map": _heat_map(sweep), "bands": [_bands(sweep)]}
@@ -64,10 +68,13 @@ def show(
             st.warning("Each setting that was tried had an unstable run, so none of them wins.")
 
 
+def fixed_settings(sweep: Sweep, target: str = "") -> str:
+    return describe(sweep.shared, target, without=[*sweep.axes, "validation_fraction"])
+
+
 def _heat_map(sweep: Sweep) -> Markup:
     (across, columns), *rest = sweep.axes.items()
     down, rows = rest[0] if rest else (None, [""])
-    stable = [cell.merit for cell in sweep.stable_cells]
     winner = sweep.winner
 
     def square(index: int) -> Markup:
@@ -76,9 +83,9 @@ def _heat_map(sweep: Sweep) -> Markup:
             return tag("span.cell.pending", "·", style=markup.tint(0))
         if cell.trouble:
             text, strength = tag("span", "⚠", tag("br"), tag("small", cell.trouble)), -0.5
-        else:  # by rank, or one poor cell would leave the good ones all alike
+        else:
             text = tag("span", "★" * (cell is winner), cell.text())
-            strength = (sum(each <= cell.merit for each in stable) / len(stable)) ** 2
+            strength = shade(sweep, cell)
         return tag("button", text, value=index, style=markup.tint(strength), title=_label(cell))
 
     cells = [[square(x * len(rows) + y) for x in range(len(columns))] for y in range(len(rows))]
@@ -86,8 +93,19 @@ def _heat_map(sweep: Sweep) -> Markup:
     corner = tag("span", f"{SETTINGS[across].label} →", tag("br"), side)
     labels = [list(map(setting_text, each)) for each in (rows, columns)]
     grid = markup.matrix(corner, labels[0], labels[1], cells, wide=True)
-    what = _metric(sweep) + f", the mean of {sweep.seeds} seeds" * (sweep.seeds > 1)
+    what = f"{_metric(sweep)} on {count(sweep.n_validation, 'held-back sample')}"
+    what += f", the mean of {sweep.seeds} seeds" * (sweep.seeds > 1)
     return markup.note(f"{what}. The star is the best, and a click picks another.") + grid
+
+
+def shade(sweep: Sweep, cell: Cell) -> float:
+    """1 for the best score, falling with the gap to it, so that near ties look alike."""
+    best = sweep.best_cells[0].score
+    if sweep.dataset.classes:
+        half = max(HALF_SHADE_ACCURACY, MIN_GAP / sweep.n_validation)
+    else:
+        half = HALF_SHADE_RMSE * best or 1e-12  # a fit without noise can be perfect
+    return 1 / (1 + ((cell.score - best) / half) ** 2)
 
 
 def _bands(sweep: Sweep) -> Figure:

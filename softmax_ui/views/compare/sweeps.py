@@ -7,10 +7,11 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS, Setting, TrainConfig
-from softmax_core.training.describe import describe
 from softmax_core.training.experiments import EXPERIMENTS
 from softmax_core.training.sweep import Sweep
 from softmax_ui.state import session
+from softmax_ui.state.run_link import SLIDERS
+from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import UrlState
 from softmax_ui.text import plain, setting_text
 from softmax_ui.views.compare import sweep_results
@@ -44,7 +45,7 @@ def by_hand() -> None:
         choices.tabs("task", tasks, label_visibility="visible", width="stretch")
         if context:
             controls.data_picker(context)
-        dataset, base = (context.dataset, context.config) if context else _regression(choices)
+        dataset, page = (context.dataset, context) if context else _regression(choices)
         names = st.multiselect(
             "Settings to vary",
             list(SUGGESTED),
@@ -72,17 +73,16 @@ def by_hand() -> None:
         help = "Repeat each combination with this many seeds, to see how much is luck."
         seeds = st.slider("Seeds", 1, 5, 1, help=help, key="seeds", **KEEP)
         try:
-            planned = Sweep(dataset, base, axes, seeds)
+            planned = Sweep(dataset, _base(page, names), axes, seeds)
         except LabError as error:
             st.warning(plain(str(error)))
         else:
             if st.button("Run sweep", type="primary", icon=":material/play_arrow:"):
                 workspace.sweep(f"by hand: {choices['task']}", planned)
-            rest = describe(planned.base, without=[*names, "validation_fraction"])
             st.caption(
-                f"The rest comes from the {'Train' if classify else 'Linear regression'} page"
-                f"{f': {rest}' * bool(rest)}. {planned.shared.validation_fraction:.0%} of the "
-                "training set is held back to judge the runs."
+                f"In every run: {sweep_results.fixed_settings(planned)}. Settings that are not "
+                "varied keep this data's defaults, unless you change them on the "
+                f"{'Train' if classify else 'Linear regression'} page."
             )
     with right:
         if live := workspace.sweeps.get(f"by hand: {choices['task']}"):
@@ -91,18 +91,26 @@ def by_hand() -> None:
             st.info("Press Run sweep to try every combination and map the results.")
 
 
-def _regression(choices: UrlState) -> tuple[Dataset, TrainConfig]:
-    """A picker for data with a number to predict, which starts at the regression page's."""
+def _regression(choices: UrlState) -> tuple[Dataset, PageContext | None]:
+    """A picker for data with a number to predict, and the regression page if that has it open."""
     titles, page = session.data_titles(classify=False), st.session_state.get("regression context")
     in_hand = page.choices["data"] if page else ""
     name = next(each for each in (choices["table"], in_hand, SYNTHETIC) if each in titles)
     choices.widget(st.selectbox, "table", name, options=titles, format_func=titles.get)
     if page and name == in_hand:
-        # With nothing set, the sweep is exact for weight decay and takes SGD for the rest.
-        return page.dataset, TrainConfig() if page.config.is_exact else page.config
+        return page.dataset, page
     dataset = session.find_dataset(name)
     assert dataset
-    return dataset, TrainConfig()
+    return dataset, None
+
+
+def _base(page: PageContext | None, varied: list[str]) -> TrainConfig:
+    """What was set on the data's own page, but for an optimizer that ignores what is varied."""
+    if page is None:
+        return TrainConfig()
+    chosen = {name: value for name, value in page.choices.chosen.items() if name in SLIDERS}
+    needs_sgd = any(name in page.config.ignored for name in varied if name != "weight_decay")
+    return TrainConfig(**chosen | {"optimizer": "sgd" if needs_sgd else page.config.optimizer})
 
 
 def ready_made() -> None:

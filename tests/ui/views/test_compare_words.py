@@ -1,13 +1,14 @@
 """What the Compare page says about a sweep's winner, and about two runs."""
 
 import numpy as np
+import pytest
 
-from softmax_core import TrainConfig, train
+from softmax_core import TrainConfig, load_dataset, train
 from softmax_core.analysis.significance import paired_test
 from softmax_core.progress import finish
 from softmax_core.training.sweep import Sweep
 from softmax_ui.views.compare.overlay import _settings, sentence
-from softmax_ui.views.compare.sweep_results import summary
+from softmax_ui.views.compare.sweep_results import shade, summary
 from tests.support import random_data
 
 
@@ -27,6 +28,16 @@ def test_a_tied_winner_says_so():
     sweep = Sweep(random_data(), TrainConfig(), {"lr": [1e-9, 2e-9]})
     finish(sweep.work())
     assert "ties with 1 other" in summary(sweep, sweep.winner)
+
+
+@pytest.mark.parametrize("classes", [3, 0])
+def test_near_ties_are_shaded_alike_and_a_poor_cell_is_not(sample, classes):
+    data = sample if classes else load_dataset("synthetic-regression")
+    sweep = Sweep(data, TrainConfig(epochs=3), {"lr": [1e-6, 0.03, 0.0301, 0.0303]})
+    finish(sweep.work())
+    poor, *close = (shade(sweep, cell) for cell in sweep.cells)
+    assert len({cell.score for cell in sweep.cells}) > 2
+    assert poor < 0.05 and min(close) > 0.95 and max(close) == 1
 
 
 def test_runs_that_score_the_same_have_no_difference_to_explain():
