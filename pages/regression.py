@@ -10,7 +10,8 @@ if run_id := st.session_state.pop("predict with", None):
     session.picked_run().set(run=run_id)
     st.switch_page("pages/try_it.py")
 
-with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+heading = st.container(horizontal=True, vertical_alignment="center")
+with heading:
     st.title("Fit a linear regression", anchor=False, width="content")
     # Not remembered across pages, as those that lead here mean the linear fit.
     part = st.segmented_control(
@@ -22,4 +23,4 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         key="regression-part",
     )
 write_url({"view": "curve" if part == "Noisy curve" else None})
-curve.show() if part == "Noisy curve" else fit.show()
+curve.show() if part == "Noisy curve" else fit.show(heading)

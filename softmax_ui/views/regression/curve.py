@@ -43,22 +43,21 @@ def show() -> None:
     with st.container():
         choices.publish()
     fit = CurveFit(*(choices[name] for name in CONTROLS))
-    left, right = st.columns([1, 3], gap="large")
-    with right:  # first, as the browser draws things in the order that they come
-        train, test = map(number, fit.losses)
-        scores = {"Train loss": train, "Test loss": test, "Noise alone": number(fit.noise_loss)}
-        words = tag("div.sl-progress", *verdict(fit))
-        browser.view("verdict", tag("div.sl-status", words, markup.figures(scores)))
-        browser.charts("polynomial", _fit_chart(fit), _loss_chart(fit), height=400)
-        st.caption(
-            "Each fit is the exact least-squares one. The test set is in view here to show what "
-            "goes on: in real work, choose the degree and the decay on a validation split."
-        )
-    with left, st.container(key="controls"):
-        st.markdown(
-            r"Give the same linear layer the features $x, x^2, \dots, x^d$ and it draws a curve. "
-            "Raise the degree $d$, and watch both losses."
-        )
+    st.markdown(
+        r"Give the same linear layer the features $x, x^2, \dots, x^d$ and it draws a curve. "
+        "Raise the degree $d$, and watch both losses."
+    )
+    sliders = st.container(horizontal=True, gap="medium")  # on a phone, two rows above the curve
+    train, test = map(number, fit.losses)
+    scores = {"Train loss": train, "Test loss": test, "Noise alone": number(fit.noise_loss)}
+    words = tag("div.sl-progress", *verdict(fit))
+    browser.view("verdict", tag("div.sl-status", words, markup.figures(scores)))
+    browser.charts("polynomial", _fit_chart(fit), _loss_chart(fit), height=360)
+    st.caption(
+        "Each fit is the exact least-squares one. The test set is in view here to show what "
+        "goes on: in real work, choose the degree and the decay on a validation split."
+    )
+    with sliders:  # last, as the browser draws things in the order that they come
         for name in CONTROLS:
             choices.control(name)
 

@@ -27,6 +27,7 @@ from softmax_ui.widgets.live_panel import Moment
 from softmax_ui.widgets.markup import note, tag
 
 SHOWN_SAMPLES = 60  # few enough to see each residual
+ACTIONS = {"report on": "Report", "predict with": "Predict new rows"}  # by key of the session
 MAX_LINES = 6
 MAX_MOMENTS = 150  # along a run's path: more are slower to draw, and look no different
 
@@ -87,7 +88,8 @@ def draw(refs: list[Reference], epochs: int, i: int, j: int, moment: Moment) -> 
         "explanation": tag("div.sl-alert.info", why) if why else Markup(),
         "curves": [loss, parameter_chart(ref, run, epochs)],
         "maps": [fit_chart(ref, moment.then, i), contour_chart(ref, moment.then, i, j)],
-        "comparison": table + _buttons(run),
+        "comparison": table,
+        "actions": _actions(run),
     }
 
 
@@ -97,19 +99,19 @@ def draw_alone(epochs: int, moment: Moment) -> Parts:
     return {
         "explanation": Markup(),
         "curves": [learning_curves("loss", run, moment.ghosts, epochs)],
-        "comparison": coefficients.of_run(run) + _buttons(run) if run else Markup(),
+        "comparison": coefficients.of_run(run) if run else Markup(),
+        "actions": _actions(run),
     }
 
 
-def _buttons(run: Run | None) -> Markup:
-    """Each one's value is a key of the session, then the run's id."""
-    if run is None or run.status == "running":
-        return Markup()
-    labels = {"predict with": "Predict new rows with this model", "report on": "Report"}
-    buttons = (
-        tag("button.sl-button", tag("p", text), value=f"{key} {run.id}")
-        for key, text in labels.items()
-    )
+def _actions(run: Run | None) -> Markup:
+    """Always there, so that the page does not jump when a run ends."""
+    buttons = []
+    for key, label in ACTIONS.items():
+        state = {"disabled": "", "title": "Train a model first."}
+        if run and run.status != "running":
+            state = {"value": f"{key} {run.id}"}
+        buttons.append(tag("button.sl-button", tag("p", label), **state))
     return tag("div.sl-buttons", *buttons)
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS
 from softmax_core.settings import REGRESSION_PRESETS
@@ -14,7 +15,7 @@ from softmax_ui.widgets import controls, report
 from softmax_ui.widgets.live_panel import LivePanel
 
 
-def show() -> None:
+def show(heading: DeltaGenerator) -> None:
     context, truth = session.open_regression_page()
     session.work_on(context.dataset.name)
     # With a weight for every word, the unpenalised fit only memorises, so it is no reference.
@@ -38,7 +39,10 @@ def show() -> None:
         panel.view("ghosts")
         if ref:
             panel.charts("maps", height=245)
-        panel.view("comparison", on_click=_clicked)
+        panel.view("comparison")
+    with heading:
+        st.space("stretch")
+        panel.view("actions", on_click=_clicked, width="content")
     with settings:
         st.markdown(
             r"The model predicts $\hat y = w \cdot x + b$. Training moves $w$ and $b$ downhill on "
@@ -68,7 +72,7 @@ def show() -> None:
 
 def _clicked(value: str) -> None:
     action, _, run_id = value.rpartition(" ")
-    if action in ("predict with", "report on"):
+    if action in figures.ACTIONS:
         st.session_state[action] = run_id
 
 
