@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from softmax_ui.server import app_server
+from softmax_ui.server import app_server, environment
 from softmax_ui.widgets import frame
 
 
@@ -21,6 +21,7 @@ def main() -> None:
     frame.show(st.navigation(pages, position="top"))
 
 
+environment.check()
 # With a function rather than a file, a cold link to any page goes through `main` too.
 app = st.App(
     main,

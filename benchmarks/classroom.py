@@ -38,7 +38,7 @@ class Visitor:
         options: dict = {"additional_headers": cookie, "max_size": None, "proxy": None}
         self.socket = await connect(url.replace("http", "ws") + "/_stcore/stream", **options)
         await self.rerun()
-        self.frames = await connect(url.replace("http", "ws") + self.live_path, **options)
+        self.frames = await connect(f"{url.replace('http', 'ws')}/{self.live_path}", **options)
         await self.status()
         return self
 

@@ -4,13 +4,14 @@ import streamlit as st
 
 from softmax_ui.state import session
 from softmax_ui.views.your_data import kept
+from softmax_ui.widgets import whole_work
 
 workspace = session.workspace()
 st.title("Train on your own data", anchor=False)
 file = st.file_uploader(
     "A table, or a zip of pictures",
     max_upload_size=session.upload_megabytes(),
-    help="It stays on the machine that runs this app, until you delete it.",
+    help="It goes no further than the machine that runs this app.",
 )
 if file:
     from softmax_ui.views.your_data import upload  # its readers take a moment to import
@@ -29,4 +30,4 @@ else:
         "```text\npets.zip\n├─ cats/  tom.jpg …\n└─ dogs/  rex.png …\n```"
     )
     kept.show(workspace)
-    st.caption(kept.limits_text(workspace.limits))
+    st.caption(f"{whole_work.how_long()} {kept.limits_text(workspace.limits)}")

@@ -18,7 +18,8 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("SOFTMAX_LAB_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.delenv("SOFTMAX_LAB_DATA", raising=False)
+    for name in ("DATA", "SHARED", "TOKEN"):  # set, so that a launcher's change is undone too
+        monkeypatch.setenv(f"SOFTMAX_LAB_{name}", "")
     monkeypatch.setattr(fetch, "TORCHVISION_ROOTS", ())
     monkeypatch.setattr(sources.Source, "mirrors", lambda source: [])
 

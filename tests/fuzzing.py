@@ -20,12 +20,16 @@ from softmax_core.data.builtin.synthetic import TRUTH_SETTINGS, Truth
 from softmax_core.data.user_data import Source, from_images
 from softmax_core.export.script import has_script, training_script
 from softmax_core.export.spreadsheets import history_csv
+from softmax_core.limits import DEFAULT_LIMITS
 from softmax_core.prediction import predict
 from softmax_core.progress import finish
 from softmax_core.settings import SETTINGS, TEST_FRACTION, Setting
 from softmax_core.storage.container import pack, unpack
+from softmax_core.storage.foreign_dataset import read_foreign_dataset
 from softmax_core.storage.model_file import read_model
 from softmax_core.storage.runs import RunStore
+from softmax_core.storage.uploads import UploadStore
+from softmax_core.training.plan import resolve
 from tests.support import STORED, shade_pictures, zipped
 
 SPARE_BYTES = 1_000_000_000
@@ -93,6 +97,23 @@ def model_contents():
     json.dumps(predict(run, STORED / file), allow_nan=False)
 
 
+def dataset_contents():
+    record, arrays = unpack("dataset", rng.choice(DATASETS).read_bytes(), "d")
+    if rng.random() < 0.6:
+        record = spoiled_json(record)
+    else:
+        key = rng.choice(sorted(arrays))
+        as_bytes = np.frombuffer(spoiled(arrays[key].tobytes()), np.uint8)
+        arrays[key] = rng.choice([spoiled_array(arrays[key]), as_bytes])
+    dataset = read_foreign_dataset(pack("dataset", record, arrays), "d", DEFAULT_LIMITS)
+    # What opens must then work.
+    with tempfile.TemporaryDirectory() as folder:
+        UploadStore(Path(folder)).save(dataset)
+        UploadStore(Path(folder)).load(dataset.name)
+    resolve(TrainConfig(), dataset)
+
+
+DATASETS = sorted(STORED.glob("**/own-*.safetensors"))
 ARCHIVE = zipped(shade_pictures(each=2))
 
 
@@ -113,7 +134,10 @@ def url_settings():
         )
 
 
-READERS = {f.__name__: f for f in (idx, model_bytes, model_contents, archives, url_settings)}
+READERS = {
+    f.__name__: f
+    for f in (idx, model_bytes, model_contents, dataset_contents, archives, url_settings)
+}
 
 
 def fuzz(reader, rounds=1000):

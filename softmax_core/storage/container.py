@@ -68,13 +68,13 @@ def require(condition: object) -> None:
 
 
 @contextmanager
-def damage_reported(name: str) -> Iterator[None]:
+def damage_reported(name: str, *more_errors: type[Exception]) -> Iterator[None]:
     """Files come from anywhere, so any error in parsing one becomes a DamageError."""
     try:
         yield
     except LabError:
         raise
-    except (SafetensorError, *_PARSE_ERRORS):
+    except (SafetensorError, *_PARSE_ERRORS, *more_errors):
         raise DamageError(f"{name} is damaged or incomplete. Save or copy it again.") from None
 
 

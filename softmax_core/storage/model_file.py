@@ -31,10 +31,27 @@ def load_model(path: str | os.PathLike) -> Run:
 def model_bytes(run: Run) -> bytes:
     """The arrays are named as in `run.model.state_dict()`."""
     state = run.features.state if run.features else {}
-    return pack_run(run, {f"features.{key}": value for key, value in state.items()})
+    return _pack_run(run, {f"features.{key}": value for key, value in state.items()})
 
 
-def pack_run(run: Run, more_arrays: Arrays) -> bytes:
+def stored_bytes(run: Run) -> bytes:
+    """With the weights along the way, and without the feature map, which runs can share."""
+    earlier = zip(Snapshot._fields, zip(*run.snapshots[:-1], strict=True), strict=False)
+    return _pack_run(run, {f"snapshots.{part}": np.array(each) for part, each in earlier})
+
+
+def features_bytes(features: FeatureMap) -> bytes:
+    return pack("features", {"name": features.name}, features.state)
+
+
+def read_features(content: bytes, name: str) -> FeatureMap:
+    record, state = unpack("features", content, name)
+    with damage_reported(name):
+        require(all(np.isfinite(array).all() for array in state.values()))
+        return FeatureMap(record["name"], state)
+
+
+def _pack_run(run: Run, more_arrays: Arrays) -> bytes:
     record = msgspec.to_builtins({each.name: getattr(run, each.name) for each in fields(RunRecord)})
     record |= {"config": run.config.to_record(), "encoder": run.encoder and run.encoder.to_json()}
     arrays = {"linear.weight": run.weight, "linear.bias": run.bias, **more_arrays}
@@ -49,10 +66,9 @@ def read_model(content: bytes, name: str, features: FeatureMap | None = None) ->
         plain = msgspec.convert(record, RunRecord)
         config = TrainConfig(**DEFAULTS | record["config"])  # for settings newer than the file
         require(record["config"].items() >= config.to_record().items())
-        if config.features != "pixels" and not features:
+        if has_own_features := config.features != "pixels" and not features:
             ours = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith("features.")}
             features = FeatureMap(config.features, ours)
-            require(features.module.size == arrays["linear.weight"].shape[1])
         parts = (arrays.get(f"snapshots.{part}", ()) for part in Snapshot._fields)
         earlier = [Snapshot(float(epoch), w, b) for epoch, w, b in zip(*parts, strict=True)]
         final = Snapshot(plain.scores["epoch"], arrays["linear.weight"], arrays["linear.bias"])
@@ -62,7 +78,16 @@ def read_model(content: bytes, name: str, features: FeatureMap | None = None) ->
         )
         _check_shapes(run)
         _check_numbers(run)
+        if has_own_features:
+            check_features(run)
     return run
+
+
+def check_features(run: Run) -> None:
+    """It builds the feature map, which is slow, so a store's own runs are spared it."""
+    if run.features:
+        require(run.features.name == run.config.features)
+        require(run.features.module.size == run.weight.shape[1])
 
 
 def read_encoder(stored: Any) -> Any:

@@ -9,19 +9,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from softmax_core.errors import DamageError, LabError
-from softmax_core.features.feature_map import FeatureMap
 from softmax_core.files import set_aside_or_refuse
 from softmax_core.settings import TrainConfig
-from softmax_core.storage.container import pack, unpack
-from softmax_core.storage.model_file import pack_run, read_model
+from softmax_core.storage.model_file import features_bytes, read_features, read_model, stored_bytes
 from softmax_core.training.plan import effective_settings
-from softmax_core.training.run import Run, Snapshot
+from softmax_core.training.run import Run
 
 VERSION = 1
-MAX_NAME = 100
+MAX_NAME = 200
 SAVED, RECENT = "runs.sqlite", "recent.sqlite"  # the second holds the latest of those not saved
 # The bulky parts have tables of their own, so that listing runs never reads them.
 SCHEMA = f"""
@@ -78,9 +74,8 @@ class RunStore:
             self._insert(run, name)
 
     def _insert(self, run: Run, name: str) -> None:
-        earlier = zip(Snapshot._fields, zip(*run.snapshots[:-1], strict=True), strict=False)
-        content = pack_run(run, {f"snapshots.{part}": np.array(each) for part, each in earlier})
-        entry, features = Entry.of(run, name, time.time()), run.features
+        content, features = stored_bytes(run), run.features
+        entry = Entry.of(run, name, time.time())
         row = (*entry[:-2], json.dumps(entry.test), json.dumps(run.config.to_record()))
         with self._connection("The run could not be saved") as db:
             db.execute(
@@ -93,7 +88,7 @@ class RunStore:
             db.execute(f"INSERT OR {on_repeat} INTO models VALUES (?, ?)", (run.id, content))
             known = "SELECT 1 FROM features WHERE id = ?"
             if features and not db.execute(known, (features.id,)).fetchone():
-                packed = pack("features", {"name": features.name}, features.state)
+                packed = features_bytes(features)
                 db.execute("INSERT INTO features VALUES (?, ?)", (features.id, packed))
 
     def load(self, id: str) -> Run | None:
@@ -105,10 +100,7 @@ class RunStore:
             if row is None:
                 return None
             model, packed = _content(db, "models", id), _content(db, "features", row[0])
-        features = None
-        if packed:
-            record, state = unpack("features", packed, "The saved run")
-            features = FeatureMap(record["name"], state)
+        features = read_features(packed, "The saved run") if packed else None
         return read_model(model, "The saved run", features)
 
     def entries(

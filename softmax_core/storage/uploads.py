@@ -69,11 +69,7 @@ class UploadStore:
             with suppress(DamageError):
                 self._unpack(dataset.name)
                 return
-        record = msgspec.structs.asdict(msgspec.convert(dataset, _Record, from_attributes=True))
-        record["encoder"] = dataset.encoder and dataset.encoder.to_json()
-        record["samples"] = Upload.of(dataset).samples
-        arrays = _arrays("train", dataset.train) | _arrays("test", dataset.test)
-        content = pack("dataset", record, arrays)
+        content = dataset_bytes(dataset)
         check_room(len(content))
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -87,19 +83,18 @@ class UploadStore:
     def load(self, name: str) -> Dataset:
         record, arrays = self._unpack(name)
         with damage_reported(_LABEL.format(name)):
-            fields = msgspec.structs.asdict(msgspec.convert(record, _Record))
-            encoder = read_encoder(record["encoder"])
-            fields |= {part: _split(part, arrays, encoder) for part in ("train", "test")}
-            return Dataset(**fields, encoder=encoder)
+            return to_dataset(record, arrays)
 
-    def _unpack(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def content(self, name: str) -> bytes:
         try:
-            content = self._path(name).read_bytes()
+            return self._path(name).read_bytes()
         except OSError:
             raise LabError(f"There is no data set {name} here. Add its file again.") from None
+
+    def _unpack(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         label = _LABEL.format(name)
         try:
-            return unpack("dataset", content, label)
+            return unpack("dataset", self.content(name), label)
         except DamageError:
             set_aside_or_refuse(self._path(name))
             raise DamageError(
@@ -132,6 +127,20 @@ class UploadStore:
         if not is_upload(name):
             raise LabError(f"{name!r} is not the name of a kept data set.")
         return self.folder / f"{name}.safetensors"
+
+
+def dataset_bytes(dataset: Dataset) -> bytes:
+    record = msgspec.structs.asdict(msgspec.convert(dataset, _Record, from_attributes=True))
+    record["encoder"] = dataset.encoder and dataset.encoder.to_json()
+    record["samples"] = Upload.of(dataset).samples
+    return pack("dataset", record, _arrays("train", dataset.train) | _arrays("test", dataset.test))
+
+
+def to_dataset(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> Dataset:
+    fields = msgspec.structs.asdict(msgspec.convert(record, _Record))
+    encoder = read_encoder(record["encoder"])
+    fields |= {part: _split(part, arrays, encoder) for part in ("train", "test")}
+    return Dataset(**fields, encoder=encoder)
 
 
 def _arrays(part: str, split: Split) -> dict[str, np.ndarray]:

@@ -41,6 +41,11 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--share", action="store_true", help="serve a classroom, each visitor apart"
     )
+    parser.add_argument(
+        "--token",
+        action="store_true",
+        help="ask for a token, and so work through JupyterHub, Codespaces or another proxy",
+    )
     commands = parser.add_subparsers(dest="command", title="commands")
 
     train = commands.add_parser("train", help="train a model and print its scores")

@@ -1,5 +1,7 @@
 """`softmax-lab`: open the app, from any folder."""
 
+import os
+import secrets
 import socket
 from argparse import Namespace
 from ipaddress import IPv4Interface
@@ -9,6 +11,7 @@ import click
 from streamlit.web import cli
 
 from softmax_core.errors import LabError
+from softmax_ui.server import environment
 
 
 def app_path() -> Path:
@@ -44,7 +47,11 @@ def run(args: Namespace) -> int:
         raise LabError(f"The port must be from 1 to 65535, not {args.port}.")
     port = [f"--server.port={args.port}"] if args.port else []
     sharing = []
+    if args.token and not environment.access_token():
+        os.environ["SOFTMAX_LAB_TOKEN"] = token = secrets.token_hex(16)
+        print(f"The page will ask for this token: {token}", flush=True)
     if args.share:
+        os.environ["SOFTMAX_LAB_SHARED"] = "1"  # or a token would let visitors in as the owner
         first, *others = room_addresses() or ["localhost"]
         print("Sharing with your network. Hand out the URL below: each visitor's work is private.")
         if first == "localhost":

@@ -16,25 +16,28 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.websockets import WebSocket
 
 from softmax_core.files import data_folder
-from softmax_ui.server import warm_up
+from softmax_ui.server import environment, warm_up
 from softmax_ui.server.builtin_data import BuiltinData
 from softmax_ui.server.guard import Guard, is_loopback
 from softmax_ui.server.live_route import live_route
-from softmax_ui.server.memory import Memory, budget
+from softmax_ui.server.memory import Memory
 from softmax_ui.server.scheduler import Scheduler
 from softmax_ui.server.shared_run import SharedRuns
 from softmax_ui.server.visitors import Visitors
 from softmax_ui.server.workspace import Resources, Workspace
 
 TIDY_SECONDS = 30
-MEMORY_MB = 2_000
+# Relative to the app's address, which only the browser knows: a proxy may strip part of the path.
+LIVE_URL = "softmax-lab/live"
+PLOTLY_URL = f"softmax-lab/plotly-{distribution('plotly').version}.js"
 
 
 class Services:
     def __init__(self) -> None:
-        self.scheduler, memory = Scheduler(), Memory(budget("SOFTMAX_LAB_MEMORY_MB", MEMORY_MB))
+        self.scheduler, memory = Scheduler(), Memory(environment.memory_bytes())
         resources = Resources(self.scheduler, memory, SharedRuns(memory))
         self.builtin = BuiltinData()
         self.owner = Workspace(resources, data_folder())
@@ -75,21 +78,12 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
 
 
 def middleware() -> list[Middleware]:
-    return [Middleware(Guard, visitors=lambda: services().visitors)]
+    return [Middleware(Guard)]
 
 
 def _base_path() -> str:
     base = st.get_option("server.baseUrlPath").strip("/")
     return f"/{base}" if base else ""
-
-
-def live_url() -> str:
-    return f"{_base_path()}/softmax-lab/live"
-
-
-@cache
-def plotly_url() -> str:
-    return f"{_base_path()}/softmax-lab/plotly-{distribution('plotly').version}.js"
 
 
 @cache
@@ -106,4 +100,11 @@ def routes() -> list[BaseRoute]:
         headers = {"Cache-Control": "max-age=31536000, immutable", "Content-Encoding": "gzip"}
         return Response(_plotly_script(), media_type="text/javascript", headers=headers)
 
-    return [Route(plotly_url(), plotly_script), WebSocketRoute(live_url(), live_route)]
+    async def live(socket: WebSocket) -> None:
+        await live_route(socket, services().visitors)
+
+    base = _base_path()
+    return [
+        Route(f"{base}/{PLOTLY_URL}", plotly_script),
+        WebSocketRoute(f"{base}/{LIVE_URL}", live),
+    ]

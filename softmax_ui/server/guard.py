@@ -1,18 +1,20 @@
 """Middleware for every route: it refuses foreign requests, and names the visitor of the rest."""
 
 import ipaddress
-import os
+import logging
 import re
 import secrets
-from collections.abc import Callable
+from functools import lru_cache
 
 import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from softmax_ui.server.visitors import KEPT_SECONDS, Visitors
+from softmax_ui.server import environment, login
+from softmax_ui.server.cookies import with_cookie
+from softmax_ui.server.visitors import GUEST
 
 COOKIE = "softmax_lab_visitor"
 # How a page learns whose workspace to use. We always write it, so a client's own is never read.
@@ -20,9 +22,11 @@ VISITOR_HEADER, OWNER = "x-softmax-lab-visitor", "owner"
 SHARED_UPLOAD_MB = 50
 PROXY_HEADERS = re.compile(r"forwarded|x-forwarded-.*|x-real-ip|via|cf-connecting-ip")
 PRIVATE = (
-    "This Softmax Lab is private, and answers only on its own machine, as localhost. To serve "
-    "other people, each with a workspace of their own, start it with `softmax-lab --share`. "
-    "Behind a proxy or on a hosted service, set SOFTMAX_LAB_SHARED=1."
+    "This Softmax Lab is private, and answers only on its own machine, as localhost.\n\n"
+    "To use it yourself through JupyterHub, Codespaces or another proxy, start it with "
+    "`softmax-lab --token`, or set SOFTMAX_LAB_TOKEN.\n\n"
+    "To serve other people, each with a workspace of their own, start it with "
+    "`softmax-lab --share`. Behind a proxy or on a hosted service, set SOFTMAX_LAB_SHARED=1."
 )
 
 
@@ -36,78 +40,84 @@ def is_loopback(host: str | None) -> bool:
 
 def is_shared(scope: Scope) -> bool:
     """Decided by how the server was started. Nothing in a request can change it."""
-    asked = os.environ.get("SOFTMAX_LAB_SHARED", "").lower() not in ("", "0", "false", "no", "off")
     # Another server, such as uvicorn, may have bound a socket that Streamlit knows nothing of.
     addresses = st.get_option("server.address"), (scope.get("server") or [None])[0]
-    return asked or not all(map(is_loopback, addresses))
+    is_open = not (environment.access_token() or all(map(is_loopback, addresses)))
+    return is_open or environment.sharing_is_asked()
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, visitors: Callable[[], Visitors]) -> None:
-        self.app, self.visitors = app, visitors
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request, shared = HTTPConnection(scope), is_shared(scope)
+        is_socket = scope["type"] == "websocket"
         if refusal := _refusal(request, shared):
-            if scope["type"] == "websocket":
+            if is_socket:
                 return await send({"type": "websocket.close", "code": 1008})
-            return await PlainTextResponse(refusal, 403)(scope, receive, send)
+            return await refusal(scope, receive, send)
 
-        token = request.cookies.get(COOKIE, "")
-        if not re.fullmatch(r"[\w-]{43}", token, re.ASCII):
-            token = secrets.token_urlsafe(32)
-        MutableHeaders(scope=scope)[VISITOR_HEADER] = token if shared else OWNER
-        if not shared:
-            return await self.app(scope, receive, send)
-        if scope["type"] == "http":
-            return await self.app(scope, receive, _with_cookie(send, token, request))
-        self.visitors().connected(token, +1)
-        try:
-            return await self.app(scope, receive, send)
-        finally:
-            self.visitors().connected(token, -1)
+        visitor = _visitor(request) if shared else OWNER
+        headers = MutableHeaders(scope=scope)
+        headers[VISITOR_HEADER] = visitor
+        if is_socket:
+            # It is checked. Streamlit's own check would refuse a proxy that rewrites Host, and
+            # would first ask the internet for this machine's address.
+            del headers["origin"]
+        elif shared:
+            send = with_cookie(send, COOKIE, visitor, request)
+        return await self.app(scope, receive, send)
 
 
-def _refusal(request: HTTPConnection, shared: bool) -> str:
+def _visitor(request: HTTPConnection) -> str:
+    """The page gives the cookie, so a WebSocket without it shows that cookies are dropped."""
+    if re.fullmatch(r"[\w-]{43}", known := request.cookies.get(COOKIE, ""), re.ASCII):
+        return known
+    return GUEST * (request.scope["type"] == "websocket") + secrets.token_urlsafe(32)
+
+
+def _refusal(request: HTTPConnection, shared: bool) -> Response | None:
     headers = request.headers
-    host = headers.get("host", "").lower()
-    name = re.sub(r":\d+$", "", host).strip("[]")
-    if not shared and (not is_loopback(name) or any(map(PROXY_HEADERS.fullmatch, headers))):
-        return PRIVATE
-    if request.scope["type"] == "websocket" and not _same_site(headers, host):
-        return "Another site may not drive this app."
+    if token := environment.access_token():
+        if challenge := login.challenge(request, token):
+            return challenge
+    elif not shared and not _is_local(headers):
+        return PlainTextResponse(PRIVATE, 403)
+    if request.scope["type"] == "websocket" and not _same_origin(headers):
+        _explain_once(headers["origin"], headers.get("host", ""))
+        return Response(status_code=403)
     if shared and request.scope.get("method") in ("PUT", "POST"):
         # A body sent in chunks can be of any size, whatever length it also claims.
         size = headers.get("content-length", "0")
         fits = size.isdecimal() and float(size) <= (SHARED_UPLOAD_MB + 1) * 2**20
         if not fits or "transfer-encoding" in headers:
-            return f"A shared lab takes uploads of up to {SHARED_UPLOAD_MB} MB."
-    return ""
+            limit = f"A shared lab takes uploads of up to {SHARED_UPLOAD_MB} MB."
+            return PlainTextResponse(limit, 403)
+    return None
 
 
-def _same_site(headers: Headers, host: str) -> bool:
+def _is_local(headers: Headers) -> bool:
+    name = re.sub(r":\d+$", "", headers.get("host", "").lower()).strip("[]")
+    return is_loopback(name) and not any(map(PROXY_HEADERS.fullmatch, headers))
+
+
+def _same_origin(headers: Headers) -> bool:
+    """Another site's page may not drive this app. No page can set these headers on a socket."""
     origin = headers.get("origin", "").lower()
-    ours = {host, headers.get("x-forwarded-host", host).lower()}
+    ours = {headers.get(name, "").lower() for name in ("host", "x-forwarded-host")} - {""}
     listed = origin in st.get_option("server.corsAllowedOrigins")
     return not origin or origin.partition("://")[2] in ours or listed
 
 
-def _with_cookie(send: Send, token: str, request: HTTPConnection) -> Send:
-    """It goes out with each page, never with a file that a proxy might cache for everyone."""
-
-    async def sending(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            headers = MutableHeaders(scope=message)
-            is_page = headers.get("content-type", "").startswith("text/html")
-            if is_page or (
-                message["status"] == 304 and "text/html" in request.headers.get("accept", "")
-            ):
-                secure = "; Secure" if request.url.scheme == "https" else ""
-                cookie = f"{COOKIE}={token}; Max-Age={KEPT_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
-                headers.append("set-cookie", cookie + secure)
-                headers["cache-control"] = "private, no-cache"
-        await send(message)
-
-    return sending
+@lru_cache(16)
+def _explain_once(origin: str, host: str) -> None:
+    """A browser shows nothing of why its socket was refused, and tries again and again."""
+    logging.getLogger(__name__).warning(
+        "Refused a page from %r, as the request was for %r. If that page is your proxy's, have "
+        "the proxy pass on Host with its port, or list the page in server.corsAllowedOrigins.",
+        origin,
+        host,
+    )

@@ -11,6 +11,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from softmax_core.engines.cores import stopwatch
 from softmax_ui.server.guard import VISITOR_HEADER
 from softmax_ui.server.tab import Tab
+from softmax_ui.server.visitors import Visitors, is_same_visitor
 
 FRAME_GAP = 0.06  # seconds between regular frames
 QUICK_RUN = 0.6  # seconds after an urgent frame: drawing a run this short would only delay its end
@@ -19,18 +20,20 @@ DRAWING_SHARE = 0.25  # of a core, for the regular frames of all the tabs togeth
 _artist = ThreadPoolExecutor(1)  # so that a crowd's frames cannot hold up pages or training
 
 
-async def live_route(socket: WebSocket) -> None:
+async def live_route(socket: WebSocket, visitors: Visitors) -> None:
     tab = Tab.by_token.get(socket.query_params.get("tab", ""))
-    if tab is None or tab.visitor != socket.headers.get(VISITOR_HEADER):
+    if tab is None or not is_same_visitor(tab.visitor, socket.headers.get(VISITOR_HEADER, "")):
         return await socket.close(1008)
     await socket.accept()
     connection = Connection(socket, tab)
     tab.listener = listener = connection.notify
     tasks = [asyncio.create_task(each) for each in (connection.send(), connection.receive())]
+    visitors.connected(tab.visitor, +1)
     try:
         with suppress(WebSocketDisconnect):
             await next(asyncio.as_completed(tasks))
     finally:
+        visitors.connected(tab.visitor, -1)
         for task in tasks:
             task.cancel()
         if tab.listener is listener:  # and not that of a newer connection

@@ -2,7 +2,6 @@
 
 import dataclasses
 import gc
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -16,14 +15,6 @@ from softmax_core.features.cache import CACHE as FEATURES
 
 DATASETS_SHARE = 0.25  # of the budget, for those that nobody is using
 FEATURES_SHARE = 0.7  # by default, room for the patch features of Fashion-MNIST
-
-
-def budget(variable: str, default: int) -> int:
-    """In bytes, from an environment variable in megabytes."""
-    text = os.environ.get(variable, "").strip() or str(default)
-    if not text.isdecimal() or not int(text):
-        raise LabError(f"{variable} must be a whole number of megabytes, not {text!r}.")
-    return int(text) * 1_000_000
 
 
 class Memory:

@@ -97,6 +97,11 @@ class RunHistory:
             self._deleted.add(id)
 
     @property
+    def nbytes(self) -> int:
+        """On disk."""
+        return sum(store.path.stat().st_size for store in self._stores if store.count())
+
+    @property
     def notices(self) -> list[str]:
         return [store.notice for store in self._stores if store.notice]
 

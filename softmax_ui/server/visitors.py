@@ -10,16 +10,16 @@ from pathlib import Path
 from softmax_core.digest import digest
 from softmax_core.errors import LabError
 from softmax_core.limits import Limits
+from softmax_ui.server import environment
 from softmax_ui.server.disk import Disk
-from softmax_ui.server.memory import budget
 from softmax_ui.server.workspace import Resources, Workspace
 
 MAX_VISITORS = 150
 CROWD = 10  # from this many visitors on, pages come before training
 MAX_BYTES = 300_000_000  # on disk, for each visitor
-DISK_MB = 2_000  # for all of them together
 AWAY_SECONDS = 5 * 60  # then their runs are stopped and saved, and their memory is released
-KEPT_SECONDS = 7 * 24 * 3600  # then their folder is deleted
+GUEST = "guest:"  # starts the token of one whose cookie is dropped, and who so cannot come back
+EXPIRED = ".expired"  # ends the name of a folder that goes as soon as it is not in use
 # Many people's files must fit in one laptop, so visitors may bring only smaller ones.
 LIMITS = Limits(
     table_bytes=150_000_000,
@@ -32,12 +32,18 @@ LIMITS = Limits(
 )
 
 
+def is_same_visitor(one: str, other: str) -> bool:
+    """A guest is named anew on each connection, so only their tab's own secret marks them."""
+    return one == other or (one.startswith(GUEST) and other.startswith(GUEST))
+
+
 class Visitors:
     """A visitor is known by a secret token, which names their folder only through a hash."""
 
     def __init__(self, resources: Resources, folder: Path) -> None:
         self._resources, self._folder = resources, folder
-        self._disk = Disk(folder, budget("SOFTMAX_LAB_DISK_MB", DISK_MB), MAX_BYTES)
+        self._disk = Disk(folder, environment.disk_bytes(), MAX_BYTES)
+        self._kept_seconds = environment.kept_days() * environment.DAY
         self._lock = threading.Lock()
         self.workspaces: dict[str, Workspace] = {}
         self._homes: dict[str, Path] = {}
@@ -55,7 +61,8 @@ class Visitors:
                     )
                 if len(self.workspaces) >= CROWD:
                     self._resources.scheduler.lower_priority()
-                home = self._homes[token] = self._folder / digest(token)[:32]
+                name = digest(token)[:32] + EXPIRED * token.startswith(GUEST)
+                home = self._homes[token] = self._folder / name
                 self.workspaces[token] = Workspace(self._resources, home, LIMITS, self._disk)
             self._last_seen[token] = time.time()
             return self.workspaces[token]
@@ -82,8 +89,8 @@ class Visitors:
         with self._lock:
             if home in self._homes.values():
                 home.touch()
-            elif home.suffix == ".expired" or time.time() - home.stat().st_mtime > KEPT_SECONDS:
-                return home.rename(home.with_suffix(".expired"))
+            elif home.suffix == EXPIRED or time.time() - home.stat().st_mtime > self._kept_seconds:
+                return home.rename(home.with_suffix(EXPIRED))
         return None
 
     def _release(self, away: float) -> None:

@@ -10,7 +10,7 @@ from softmax_core.data.dataset import Dataset
 from softmax_core.limits import DEFAULT_LIMITS, Limits
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import TrainConfig
-from softmax_core.storage.uploads import Upload, UploadStore, is_upload
+from softmax_core.storage.uploads import Upload, UploadStore, dataset_bytes, is_upload
 from softmax_core.training.run import Run
 from softmax_core.training.run_name import RunName
 from softmax_core.training.sweep import Sweep
@@ -179,6 +179,11 @@ class Workspace:
             return dataset
 
         return self._datasets.get(name, load)
+
+    def upload_bytes(self, name: str) -> bytes:
+        """As it is stored, or would be if the disk had taken it."""
+        is_stored = name in self._uploads
+        return self._uploads.content(name) if is_stored else dataset_bytes(self.upload(name))
 
     def delete_dataset(self, name: str) -> None:
         """Its runs stay: they hold no samples, and still predict."""

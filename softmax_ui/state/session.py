@@ -24,6 +24,7 @@ from softmax_core.training.run_name import RunName, short_settings
 from softmax_ui.server.app_server import services
 from softmax_ui.server.guard import OWNER, SHARED_UPLOAD_MB, VISITOR_HEADER
 from softmax_ui.server.tab import Tab
+from softmax_ui.server.visitors import GUEST
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state.run_link import SLIDERS, Query, RunSettings
 from softmax_ui.state.shown import Shown
@@ -69,13 +70,24 @@ class PageContext:
 
 
 def _visitor() -> str:
-    if visitor := st.context.headers.get(VISITOR_HEADER):
-        return visitor
-    raise LabError("This page was opened without the app. Start it with `streamlit run app.py`.")
+    if not (visitor := st.context.headers.get(VISITOR_HEADER)):
+        raise LabError(
+            "This page was opened without the app. Start it with `streamlit run app.py`."
+        )
+    # A guest is named anew whenever their connection drops, and keeps the first of those names.
+    return st.session_state.setdefault("guest", visitor) if visitor.startswith(GUEST) else visitor
+
+
+def is_owner() -> bool:
+    return _visitor() == OWNER
+
+
+def is_guest() -> bool:
+    return _visitor().startswith(GUEST)
 
 
 def workspace() -> Workspace:
-    return services().owner if _visitor() == OWNER else services().visitors.workspace(_visitor())
+    return services().owner if is_owner() else services().visitors.workspace(_visitor())
 
 
 def tab() -> Tab:
@@ -86,7 +98,7 @@ def tab() -> Tab:
 
 def upload_megabytes() -> int | None:
     """The size of the largest upload, where it is less than the server's own limit."""
-    return None if _visitor() == OWNER else SHARED_UPLOAD_MB
+    return None if is_owner() else SHARED_UPLOAD_MB
 
 
 def data_titles(classify: bool) -> dict[str, str]:

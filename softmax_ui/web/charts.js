@@ -1,10 +1,15 @@
 // Draws Plotly figures, and redraws them in place when Python sends new ones.
 
 function loadPlotly(url) {
-  window.softmaxPlotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: url });
-    script.onload = () => resolve(window.Plotly);
-    script.onerror = () => reject((window.softmaxPlotly = null));
+  window.softmaxPlotly ??= new Promise((resolve) => {
+    const src = new URL(url, performance.getEntriesByType("navigation")[0].name); // as first opened
+    const script = Object.assign(document.createElement("script"), { src });
+    // A proxy may answer with a page of its own, which also counts as loaded.
+    script.onload = script.onerror = () => {
+      document.body.classList.toggle("sl-no-plotly", !window.Plotly);
+      if (!window.Plotly) window.softmaxPlotly = null; // so that the next chart tries again
+      resolve(window.Plotly);
+    };
     // Running it freezes the page for a moment, so let the controls be drawn first.
     (window.requestIdleCallback ?? setTimeout)(() => document.head.append(script));
   });
@@ -84,6 +89,7 @@ export default function ({ parentElement, data }) {
     // Resolves once every figure is drawn.
     row.redraw = async () => {
       const Plotly = await loadPlotly(data.plotly);
+      if (!Plotly) return;
       await new Promise((resolve) => {
         row.waiting.push(resolve);
         if (!row.frame) drawNext(Plotly, row);

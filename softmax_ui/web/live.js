@@ -1,7 +1,8 @@
 // Keeps a WebSocket to our live route, and hands each part of a frame to the component that shows it.
 
 function connect(live) {
-  const url = Object.assign(new URL(live.url, location), { protocol: location.protocol.replace("http", "ws") });
+  const url = new URL(live.url, performance.getEntriesByType("navigation")[0].name); // as first opened
+  url.protocol = location.protocol.replace("http", "ws");
   const socket = (live.socket = new WebSocket(url));
   socket.onopen = () => document.body.classList.remove("sl-offline");
   socket.onmessage = async (message) => {

@@ -9,7 +9,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from softmax_ui.charts.figures import Figure
-from softmax_ui.server.app_server import plotly_url
+from softmax_ui.server.app_server import PLOTLY_URL
 
 WEB = Path(__file__).parents[1] / "web"
 
@@ -39,7 +39,7 @@ def mount(
 
 def charts(key: str, *figures: Figure, height: int = 320) -> None:
     """Figures side by side, or one above the other where the window is narrow."""
-    mount("charts", key, {"plotly": plotly_url(), "figures": figures, "height": height})
+    mount("charts", key, {"plotly": PLOTLY_URL, "figures": figures, "height": height})
 
 
 def view(key: str, markup: Markup, on_click: Callable[[str], None] | None = None) -> None:
@@ -49,7 +49,7 @@ def view(key: str, markup: Markup, on_click: Callable[[str], None] | None = None
 
 def live_charts(feed: str, key: str, height: int) -> None:
     """The same as `charts`, for figures that a feed pushes."""
-    mount("charts", key, {"plotly": plotly_url(), "part": f"{feed}/{key}", "height": height})
+    mount("charts", key, {"plotly": PLOTLY_URL, "part": f"{feed}/{key}", "height": height})
 
 
 def live_view(

@@ -5,12 +5,12 @@ from streamlit.navigation.page import StreamlitPage
 
 from softmax_core.errors import LabError
 from softmax_ui.server import warm_up
-from softmax_ui.server.app_server import live_url
+from softmax_ui.server.app_server import LIVE_URL
 from softmax_ui.state import session
 from softmax_ui.state.session import NotDownloaded
 from softmax_ui.state.url_state import follow_link
 from softmax_ui.text import plain
-from softmax_ui.widgets import downloads
+from softmax_ui.widgets import downloads, whole_work
 from softmax_ui.widgets.browser import WEB, asset, mount
 
 # Pages that keep Train's settings in their URL, under a prefix if they have settings of their own.
@@ -37,8 +37,9 @@ def show(page: StreamlitPage) -> None:
 def _run(page: StreamlitPage) -> None:
     tab = session.tab()
     tab.begin_rerun()
-    mount("live", "live", {"url": f"{live_url()}?tab={tab.token}"})
+    mount("live", "live", {"url": f"{LIVE_URL}?tab={tab.token}"})
     try:
+        whole_work.warn_guest()
         session.mode().publish()
         if page.url_path in CARRY_SETTINGS:
             session.carry_settings(CARRY_SETTINGS[page.url_path])

@@ -7,6 +7,7 @@ from softmax_core.storage.runs import RunStore
 from tests.browser.driver import CHROMIUM, chromium, running_app
 from tests.support import need
 
+LOOPBACK = "http://127.0.0.1:", "http://localhost:"
 expect.set_options(timeout=30_000)  # only a hang should use it up
 
 
@@ -53,7 +54,7 @@ def visit(browser):
             route.abort()
 
         context = browser.new_context(viewport={"width": width, "height": height}, **options)
-        context.route(lambda url: not url.startswith("http://127.0.0.1:"), guard)
+        context.route(lambda url: not url.startswith(LOOPBACK), guard)
         pages.append(page := context.new_page())
         page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: faults.append(error))

@@ -7,9 +7,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
@@ -27,25 +28,31 @@ class App:
     log: Path
 
 
-@contextmanager
 def running_app(
     home: Path, command: Sequence[str] = FROM_CHECKOUT, cwd: Path = ROOT, **env: str
-) -> Iterator[App]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+) -> AbstractContextManager[App]:
     home.mkdir(parents=True, exist_ok=True)
-    log, url = home / "server.log", f"http://127.0.0.1:{port}"
+    command = [*command, f"--server.port={(port := free_port())}", "--server.headless=true"]
+    env = {"SOFTMAX_LAB_HOME": str(home), **env}
+    return running_server(command, port, home / "server.log", cwd, **env)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running_server(
+    command: Sequence[str], port: int, log: Path, cwd: Path = ROOT, **env: str
+) -> Iterator[App]:
     with log.open("w") as output:
         process = subprocess.Popen(
-            [*command, f"--server.port={port}", "--server.headless=true"],
-            cwd=cwd,
-            env={**os.environ, "SOFTMAX_LAB_HOME": str(home), **env},
-            stdout=output,
-            stderr=output,
+            command, cwd=cwd, env={**os.environ, **env}, stdout=output, stderr=output
         )
     try:
-        _wait_until_up(App(url, process, log))
-        yield App(url, process, log)
+        _wait_until_up(app := App(f"http://127.0.0.1:{port}", process, log))
+        yield app
     finally:
         process.kill()
         process.wait()
@@ -54,10 +61,14 @@ def running_app(
 def _wait_until_up(app: App) -> None:
     deadline = time.monotonic() + 90
     while app.process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), urlopen(app.url, timeout=5):
+        try:
+            with urlopen(app.url, timeout=5):
+                return
+        except HTTPError:  # a refusal is an answer too
             return
-        time.sleep(0.02)
-    raise RuntimeError(f"The app did not start:\n{app.log.read_text()}")
+        except OSError:
+            time.sleep(0.02)
+    raise RuntimeError(f"The server did not start:\n{app.log.read_text()}")
 
 
 @contextmanager

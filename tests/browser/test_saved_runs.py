@@ -91,7 +91,7 @@ def test_exports_agree_with_the_screen_and_the_model_opens_again(
     (whole := tmp_path / "handed in.safetensors").write_bytes(content)
     (cut := tmp_path / "cut.safetensors").write_bytes(content[:-99])
     page = visit(app.url + "/compare")
-    button(page, "Open a model file").click()
+    button(page, "Open a file").click()
     upload(page, cut)
     expect(page.get_by_role("alert").filter(has_text="cut.safetensors")).to_be_visible()
     upload(page, whole)

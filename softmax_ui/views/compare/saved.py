@@ -19,7 +19,7 @@ from softmax_ui.state.url_state import UrlState
 from softmax_ui.text import plain
 from softmax_ui.views.compare import overlay
 from softmax_ui.views.gallery.filters import open_gallery
-from softmax_ui.widgets import browser, markup, save_export
+from softmax_ui.widgets import browser, markup, save_export, whole_work
 from softmax_ui.widgets.markup import tag
 
 PAGE_SIZE = 6
@@ -50,8 +50,11 @@ def show() -> None:
     runs = [run for id in ticked[-len(PALETTE) :] if (run := workspace.runs.find(id))]
     choices.set(runs=",".join(run.id for run in runs) or None)
 
+    with st.container():
+        whole_work.show_opening()
     with st.container(key="run-list"):
         _list(workspace, choices, [run.id for run in runs])
+        st.caption(f"{whole_work.how_long()} {whole_work.size_note(workspace)}")
         choices.publish()
         save_export.save_trouble(workspace, target)
     if runs:
@@ -71,7 +74,8 @@ def _list(workspace: Workspace, choices: UrlState, ticked: list[str]) -> None:
         total = workspace.runs.count(search)
         page = choices.pager(total, PAGE_SIZE, count(total, "run"))
         st.space("stretch")
-        with st.popover("Open a model file", icon=":material/upload:"):
+        whole_work.download_button(workspace)
+        with st.popover("Open a file", icon=":material/upload:"):
             _importer(workspace)
     entries = workspace.runs.entries(search, PAGE_SIZE, page.start)
     if not entries:
@@ -119,7 +123,9 @@ def _when(entry: Entry) -> Markup | str:
 
 def _importer(workspace: Workspace) -> None:
     def add() -> None:
-        if file := st.session_state["model file"]:
+        if (file := st.session_state["model file"]) and file.getvalue().startswith(b"PK"):
+            whole_work.start_opening(workspace, file)
+        elif file:
             try:
                 run = model_file.read_model(file.getvalue(), file.name)
             except LabError as error:
@@ -128,10 +134,12 @@ def _importer(workspace: Workspace) -> None:
                 workspace.runs.add(run, keep=True, name=file.name.removesuffix(".safetensors"))
                 st.session_state["run action"] = f"open {run.id}"
 
-    megabytes = session.upload_megabytes() or model_file.MAX_BYTES // 2**20
-    help = "A .safetensors file from Export or `softmax-lab train --out`, to add to the list."
     st.file_uploader(
-        "Model file", key="model file", on_change=add, help=help, max_upload_size=megabytes
+        "A model, or a zip from Download all",
+        key="model file",
+        on_change=add,
+        help="A model is a .safetensors file from Export or `softmax-lab train --out`.",
+        max_upload_size=session.upload_megabytes(),
     )
     if error := st.session_state.pop("import error", ""):
         st.error(plain(error))

@@ -16,6 +16,7 @@ from softmax_core.errors import LabError
 from softmax_core.progress import Progress, Work
 from softmax_core.settings import TEST_FRACTION
 from softmax_core.storage.uploads import Upload
+from softmax_core.storage.work_file import is_work
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
 from softmax_ui.text import plain
@@ -78,6 +79,8 @@ def show(workspace: Workspace, file: Any) -> None:
             "That is a single picture. To train on pictures, zip them with a folder for each "
             "class. To have this one classified, use the Try it page."
         )
+    if is_work(file.getvalue()):
+        raise LabError("That is a file of saved work. Open it on Compare, with “Open a file”.")
     source, draft = Source(file.name, file.getvalue()), st.session_state.get("draft")
     if draft is None or draft.file_id != file.file_id:
         if draft:

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from softmax_ui.cli import launch, main
+from softmax_ui.server import environment
 from tests.support import ROOT
 
 
@@ -58,6 +59,28 @@ def test_share_hands_out_the_address_that_the_room_can_reach(started, monkeypatc
 def test_a_virtual_adapter_comes_last_whatever_its_name(monkeypatch, name, address, real):
     with_network(monkeypatch, ["Campus VPN"], **{name: address, real: "10.20.3.1/16"})
     assert launch.room_addresses() == ["10.20.3.1", address.partition("/")[0]]
+
+
+def test_a_new_token_is_printed_and_one_that_was_set_is_not(started, monkeypatch, capsys):
+    assert main(["--token"]) == 0
+    token = environment.access_token()
+    assert len(token) == 32 and token in capsys.readouterr().out
+    assert main(["--token"]) == 0
+    assert environment.access_token() == token and token not in capsys.readouterr().out
+
+
+def test_share_with_a_token_still_keeps_visitors_apart(started, monkeypatch):
+    with_network(monkeypatch, wlan0="192.0.2.7")
+    assert main(["--share", "--token"]) == 0
+    assert environment.sharing_is_asked() and environment.access_token()
+
+
+@pytest.mark.parametrize("value", ["0", "a term", "1.5"])
+def test_a_bad_setting_ends_the_start_with_its_name(monkeypatch, capsys, value):
+    monkeypatch.setenv("SOFTMAX_LAB_KEEP_DAYS", value)
+    with pytest.raises(SystemExit, match="2"):
+        environment.check()
+    assert "SOFTMAX_LAB_KEEP_DAYS must be a whole number of days" in capsys.readouterr().err
 
 
 def test_share_without_a_network_says_so(started, monkeypatch, capsys):

@@ -2,7 +2,6 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from http.cookies import SimpleCookie
 from types import SimpleNamespace
 
@@ -12,6 +11,7 @@ from starlette.responses import Response
 
 from softmax_ui.server import guard
 from softmax_ui.server.guard import COOKIE, OWNER, SHARED_UPLOAD_MB, VISITOR_HEADER, Guard
+from softmax_ui.server.visitors import GUEST
 
 TOKEN = "t" * 43
 ROOM = "192.0.2.7"  # an address that is reserved for examples
@@ -21,7 +21,6 @@ ROOM = "192.0.2.7"  # an address that is reserved for examples
 def options(monkeypatch):
     options = {"server.address": "127.0.0.1", "server.corsAllowedOrigins": []}
     monkeypatch.setattr(guard.st, "get_option", options.__getitem__)
-    monkeypatch.delenv("SOFTMAX_LAB_SHARED", raising=False)
     return options
 
 
@@ -30,14 +29,12 @@ def shared(options):
     options["server.address"] = "0.0.0.0"
 
 
-def ask(headers=(), reply="text/html", crash=False, **scope):
+def ask(headers=(), reply="text/html", **scope):
     """`visitor` in the result is who the app was told had come, or None if it was not reached."""
-    seen, sent = SimpleNamespace(visitor=None, connections=[]), []
+    seen, sent = SimpleNamespace(visitor=None), []
 
     async def app(scope, receive, send):
         (seen.visitor,) = Headers(scope=scope).getlist(VISITOR_HEADER)
-        if crash:
-            raise ConnectionError
         if scope["type"] == "http":
             await Response(media_type=reply)(scope, receive, send)
 
@@ -45,12 +42,12 @@ def ask(headers=(), reply="text/html", crash=False, **scope):
         sent.append(message)
 
     pairs = {"host": "localhost:8501", **dict(headers)}.items()
-    usual = {"type": "http", "method": "GET", "path": "/", "server": ("127.0.0.1", 8501)}
+    usual = {"type": "http", "method": "GET", "path": "/", "query_string": b""}
+    usual["server"] = "127.0.0.1", 8501
     scope = usual | scope | {"headers": [(k.lower().encode(), v.encode()) for k, v in pairs]}
-    visitors = SimpleNamespace(connected=lambda *change: seen.connections.append(change))
     # In a thread of its own, as the browser tests leave an event loop running in this one.
-    with ThreadPoolExecutor() as pool, pytest.raises(ConnectionError) if crash else nullcontext():
-        pool.submit(asyncio.run, Guard(app, lambda: visitors)(scope, None, send)).result()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, Guard(app)(scope, None, send)).result()
     first = sent[0] if sent else {}
     seen.status = first.get("status", first.get("code"))
     seen.headers = Headers(raw=first.get("headers", []))
@@ -136,7 +133,8 @@ def test_a_cookie_that_is_not_ours_gets_a_new_secret(shared, cookie):
 def test_the_cookie_brings_a_visitor_back_and_is_hidden_from_scripts(shared, scheme):
     answer = ask({"host": ROOM}, scheme=scheme)
     cookie = SimpleCookie(answer.headers["set-cookie"])[COOKIE]
-    assert cookie["httponly"] and cookie["samesite"] == "Lax" and int(cookie["max-age"]) > 0
+    assert cookie["httponly"] and cookie["samesite"] == "Lax" and not cookie["path"]
+    assert int(cookie["max-age"]) == 180 * 24 * 3600
     assert bool(cookie["secure"]) == (scheme == "https")
     assert "private" in answer.headers["cache-control"]
     assert ask({"cookie": f"{COOKIE}={cookie.value}"}).visitor == answer.visitor
@@ -146,9 +144,44 @@ def test_a_file_that_a_proxy_may_cache_carries_no_cookie(shared):
     assert "set-cookie" not in ask(reply="text/javascript").headers
 
 
-def test_a_dropped_connection_is_counted_out(shared):
-    answer = ask({"cookie": f"{COOKIE}={TOKEN}"}, type="websocket", crash=True)
-    assert answer.connections == [(TOKEN, +1), (TOKEN, -1)]
+def test_a_socket_without_the_cookie_is_a_guests_and_no_cookie_can_name_one(shared):
+    guest = ask(type="websocket").visitor
+    assert guest.startswith(GUEST) and guest != ask(type="websocket").visitor
+    assert ask({"cookie": f"{COOKIE}={guest}"}, type="websocket").visitor != guest
+
+
+def logged_in(monkeypatch, token="right"):
+    monkeypatch.setenv("SOFTMAX_LAB_TOKEN", token)
+    answer = ask(query_string=f"lr=0.7&lab_token={token}".encode())
+    assert (answer.status, answer.headers["location"], answer.visitor) == (303, "?lr=0.7", None)
+    assert token not in answer.headers["set-cookie"] and "HttpOnly" in answer.headers["set-cookie"]
+    return {"cookie": answer.headers["set-cookie"].partition(";")[0]}
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "0.0.0.0"])
+@pytest.mark.parametrize("kind", ["http", "websocket"])
+def test_only_the_token_opens_the_owners_workspace(options, monkeypatch, address, kind):
+    options["server.address"] = address
+    stale, cookie = logged_in(monkeypatch, "earlier"), logged_in(monkeypatch)
+    proxied = {"host": "hub.example", "x-forwarded-for": ROOM}
+    assert ask(cookie | proxied, type=kind).visitor == OWNER
+    for headers in ({}, proxied, stale, {"cookie": "softmax_lab_access=\xe9"}):
+        assert ask(headers, type=kind).visitor is None
+    for query in (b"lab_token=", b"lab_token=wrong", b"lab_token=%C3%A9"):
+        assert ask(type=kind, query_string=query).status in (403, 1008)
+    assert ask(cookie | {"origin": "https://example.org"}, type="websocket").visitor is None
+
+
+def test_on_a_shared_server_the_token_only_lets_visitors_in(monkeypatch):
+    monkeypatch.setenv("SOFTMAX_LAB_SHARED", "1")
+    cookie = logged_in(monkeypatch)
+    assert ask().visitor is None and len(ask(cookie).visitor) == 43
+
+
+def test_a_link_stays_text_on_the_page_that_asks_for_the_token(monkeypatch):
+    monkeypatch.setenv("SOFTMAX_LAB_TOKEN", "right")
+    page = ask(query_string=b'"><i>=%22%3E%3Cscript%3E').text
+    assert "<i>" not in page and "<script>" not in page and "&lt;script&gt;" in page
 
 
 @pytest.mark.parametrize(

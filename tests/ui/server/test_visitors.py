@@ -7,9 +7,11 @@ import pytest
 from softmax_core import LabError, load_dataset, train
 from softmax_core.limits import DEFAULT_LIMITS
 from softmax_ui.server import visitors as module
-from softmax_ui.server.visitors import AWAY_SECONDS, KEPT_SECONDS, Visitors
+from softmax_ui.server.visitors import AWAY_SECONDS, GUEST, Visitors
 from tests.support import random_data
 from tests.ui.server.steps import named, paused_after
+
+KEPT_SECONDS = 180 * 24 * 3600
 
 
 @pytest.fixture
@@ -73,6 +75,16 @@ def test_only_the_folders_of_those_long_gone_are_deleted(visitors, clock, tmp_pa
     clock.now += AWAY_SECONDS
     visitors.tidy()
     assert [name for name, home in homes.items() if home.exists()] == ["recent", "here"]
+
+
+def test_a_guests_folder_goes_when_they_do(visitors, clock, tmp_path):
+    visitors.connected(guest := GUEST + "ann", +1)
+    visitors.workspace(guest).runs.add(train(random_data()), keep=True)
+    for folders, change in ((1, 0), (0, -1)):
+        visitors.connected(guest, change)
+        clock.now += AWAY_SECONDS
+        visitors.tidy()
+        assert len(list((tmp_path / "visitors").iterdir())) == folders
 
 
 def test_a_folder_is_deleted_without_holding_up_other_visitors(visitors, tmp_path, monkeypatch):
