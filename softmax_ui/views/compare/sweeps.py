@@ -110,7 +110,8 @@ def _base(page: PageContext | None, varied: list[str]) -> TrainConfig:
         return TrainConfig()
     chosen = {name: value for name, value in page.choices.chosen.items() if name in SLIDERS}
     needs_sgd = any(name in page.config.ignored for name in varied if name != "weight_decay")
-    return TrainConfig(**chosen | {"optimizer": "sgd" if needs_sgd else page.config.optimizer})
+    chosen["optimizer"] = "sgd" if needs_sgd else page.config.optimizer
+    return TrainConfig(**chosen)
 
 
 def ready_made() -> None:
