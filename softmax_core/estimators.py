@@ -27,7 +27,7 @@ from softmax_core.engines.exact.solvers import fit_exact
 from softmax_core.errors import LabError
 from softmax_core.from_scratch import softmax
 from softmax_core.limits import DEFAULT_LIMITS, check_shape
-from softmax_core.messages import quoted
+from softmax_core.messages import listed, quoted
 from softmax_core.settings import SETTINGS
 
 
@@ -35,6 +35,7 @@ class _TableModel(BaseEstimator):
     """The table encoder and then one linear layer."""
 
     weight_decay: float | None
+    _columns: pd.Index | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -43,8 +44,7 @@ class _TableModel(BaseEstimator):
 
     def _table(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         """A frame or an array of numbers, whichever `fit` was given, with the same columns."""
-        if isinstance(X, pd.Series) and pd.api.types.is_string_dtype(X.dropna()):
-            X = X.to_frame("text" if X.name is None else X.name)  # as a vectorizer takes texts
+        X = _as_frame(X, None if reset else self._columns)
         table = X.to_pandas() if hasattr(X, "to_pandas") else X
         if not isinstance(table, pd.DataFrame):
             table = self._from_array(table, min_rows=2 if reset else 1)
@@ -153,6 +153,24 @@ class LinearRegressor(RegressorMixin, _TableModel):
 
     def predict(self, X: Any) -> np.ndarray:
         return self._outputs(X)[:, 0]
+
+
+def _as_frame(X: Any, columns: pd.Index | None) -> Any:
+    """For texts, as a vectorizer takes them, or for one row of a frame. `columns` are `fit`'s."""
+    if isinstance(X, pd.Series) and columns is not None and X.index.equals(columns):
+        return pd.DataFrame([X])
+    is_list = isinstance(X, list | tuple) and any(isinstance(each, str) for each in X)
+    is_flat = is_list or getattr(X, "ndim", 0) == 1
+    if not (is_flat and pd.api.types.infer_dtype(np.asarray(X, object)) == "string"):
+        return X
+    if columns is None:
+        return pd.Series(X).to_frame(getattr(X, "name", None) or "text")
+    if len(columns) > 1:
+        raise LabError(
+            f"X is one column of texts, but the model was fitted on {listed(columns)}. "
+            "Give a DataFrame that has them all."
+        )
+    return pd.Series(X).to_frame(columns[0])
 
 
 def _doubts(dataset: Dataset) -> list[str]:

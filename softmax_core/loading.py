@@ -69,6 +69,8 @@ def load_dataset(
     data = _source(source, labels, f"Give a path, or one of {', '.join([*TITLES, SYNTHETIC])}.")
     if data.labels is not None and target is not None:
         raise LabError("The labels are given, so no column is the target. Leave it unset.")
+    if data.labels is None and hasattr(source, "to_frame"):
+        raise LabError("A Series is only one column. Give its labels too, as target=labels.")
     if test is not None and test_fraction is not None:
         raise LabError("A test file is the whole test split. Give it or a test fraction, not both.")
     if twice := [name for name, role in roles if dict(roles)[name] != role]:

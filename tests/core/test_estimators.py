@@ -43,6 +43,7 @@ def test_coefficients_line_up_with_the_columns_even_if_one_is_constant():
     assert ours.intercept_ == pytest.approx(expected.intercept_)
 
 
+@pytest.mark.filterwarnings("ignore:Flagged")
 def test_a_raw_frame_with_words_and_gaps_goes_through_a_search_and_a_pickle():
     table = fruit_table()
     x, y = table[["colour", "grams"]].copy(), table["kind"]
@@ -96,3 +97,33 @@ def test_a_series_of_texts_is_one_column():
     texts = pd.Series([f"this was a {word} film w{i}" for i, word in enumerate(y)])
     model = SoftmaxClassifier().fit(texts, y)
     assert model.predict(pd.Series(["so bad", "a good one"])).tolist() == ["bad", "good"]
+    for given in (texts.rename("review"), texts.tolist(), texts.to_numpy(str)):
+        model = SoftmaxClassifier(0.01).fit(given, y)
+        for new in (pd.Series(["so bad"]), pd.Series(["so bad"], name="new"), ["so bad"]):
+            assert model.predict(new).tolist() == ["bad"]
+
+
+def test_a_series_of_categories_is_one_column_too():
+    colour = fruit_table()["colour"].astype("category")
+    assert SoftmaxClassifier(0.01).fit(colour, colour == "red").score(colour, colour == "red") == 1
+
+
+def test_a_series_may_be_one_row_but_not_one_column_of_several():
+    table = fruit_table()
+    x = table[["colour", "grams"]]
+    model = LinearRegressor(0).fit(x, table["price"])
+    assert model.predict(x.iloc[7]) == pytest.approx([table["price"][7]])
+    with pytest.raises(ValueError, match=r'one column of texts.*"colour", "grams"'):
+        model.predict(x["colour"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_that_predict_would_flag_give_a_warning():
+    table = fruit_table()
+    x = table[["colour", "grams"]]
+    model = SoftmaxClassifier(0.01).fit(x, table["kind"])
+    model.predict(x)
+    new = pd.DataFrame({"colour": ["red", "blue", "red"], "grams": [150, 150, 150_000]})
+    with pytest.warns(UserWarning, match='2 of 3 rows, starting at row 1: "blue"') as caught:
+        model.predict_proba(new)
+    assert caught[0].filename == __file__

@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from softmax_core.data.archives import File
 from softmax_core.data.tables.cells import label
-from softmax_core.data.tables.sheet import Expected, Request, Sheet
+from softmax_core.data.tables.sheet import Expected, Request, Sheet, name_key
 from softmax_core.errors import LabError
-from softmax_core.limits import Limits, check_limit, check_shape
+from softmax_core.limits import MAX_COLUMNS, Limits, check_limit, check_shape
 from softmax_core.messages import count, listed, quoted
 
 _SPLIT = re.compile(r"[_ -]?(train|test|val(?:id)?)(?:ing|ation)?[_ -]?", re.IGNORECASE)
@@ -42,6 +42,8 @@ def memory_sheet(data: Any, request: Request) -> Sheet:
             raise LabError("The columns must all have the same length.") from None
     elif isinstance(data, list) and data and all(isinstance(each, Mapping) for each in data):
         data = pd.DataFrame(data)
+    elif isinstance(data, pd.Series) and _is_row(data, request.expected):
+        data = pd.DataFrame([data])
     elif isinstance(data, pd.Series) and data.name is not None:
         data = data.to_frame()
     elif hasattr(data, "to_pandas"):  # Polars and Arrow
@@ -58,6 +60,14 @@ def memory_sheet(data: Any, request: Request) -> Sheet:
         np.asarray(data.index) if is_numbered else np.arange(len(data)),
         categorical=frozenset(name for name, is_so in zip(header, declared, strict=True) if is_so),
     )
+
+
+def _is_row(series: pd.Series, expected: Expected | None) -> bool:
+    """As from `frame.iloc[0]`: its index, and not its name, has the model's columns."""
+    if not expected or len(series) > MAX_COLUMNS:
+        return False
+    wanted = expected.names - {name_key(label(series.name))}
+    return any(name_key(label(each)) in wanted for each in series.index)
 
 
 def read_numpy(files: list[File], request: Request) -> Sheet:

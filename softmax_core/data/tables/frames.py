@@ -1,5 +1,6 @@
 """Inputs and targets as scikit-learn passes them: every row is used, and `y` is taken as it is."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,9 @@ def frame_dataset(data: Any, y: Any, classes: tuple[str, ...] = ()) -> Dataset:
 
 
 def encode_rows(encoder: TableEncoder, data: Any) -> Any:
-    """A frame's columns are matched by name, and an array's by position."""
+    """A frame's columns are matched by name, and an array's by position. Flagged rows warn."""
     table = memory_table(data, expected=expected_by(encoder))
-    return encoder.encode(read_new_rows(table, encoder).values)
+    rows = read_new_rows(table, encoder)
+    if warning := rows.warning:
+        warnings.warn(warning, stacklevel=4)  # at the call of the estimator's method
+    return encoder.encode(rows.values)

@@ -65,6 +65,15 @@ class NewRows:
             for each in sentences
         ]
 
+    @property
+    def warning(self) -> str:
+        """One sentence for all the flagged rows, or ""."""
+        if not (flagged := np.flatnonzero(self.flagged).tolist()):
+            return ""
+        (why,) = self.warnings(slice(flagged[0], flagged[0] + 1))
+        rows = f"{len(flagged):,} of {count(len(self.values), 'row')}"
+        return f"Flagged {rows}, starting at row {self.values.index[flagged[0]]}: {why}"
+
 
 def expected_by(encoder: TableEncoder) -> Expected:
     needed = [column.name for column in encoder.inputs]
