@@ -8,7 +8,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from softmax_core.data.dataset import Dataset, Split
-from softmax_core.data.splitting import tiny_class_warnings
+from softmax_core.data.splitting import TINY_CLASS_ROWS, tiny_class_warnings
 from softmax_core.data.tables.columns import Column, DateColumn
 from softmax_core.data.tables.dates import UNCLEAR, order_question, serials
 from softmax_core.data.tables.encoder import TableEncoder, fit_columns
@@ -183,6 +183,12 @@ def _class_warnings(splits: list[Split], classes: tuple[str, ...]) -> list[str]:
     warnings = tiny_class_warnings(np.concatenate([train, test]), classes)
     if untrained := [classes[k] for k in np.setdiff1d(test, train)]:
         warnings.append(f"Test labels that training lacks cannot be learned: {listed(untrained)}.")
+    usual = np.flatnonzero(np.bincount(train) >= TINY_CLASS_ROWS)  # the others are named above
+    if len(test) and (untested := [classes[k] for k in np.setdiff1d(usual, test)]):
+        warnings.append(
+            f"The test set has no row of {listed(untested)}, so its scores are only for the other "
+            "classes. To test them all, hold back more rows, or add more groups if you use them."
+        )
     return warnings
 
 

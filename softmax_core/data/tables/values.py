@@ -91,7 +91,7 @@ def with_target(values: pd.DataFrame, target: Field, remarks: Remarks, rows: str
     if known.all():
         return values
     lacking = values.index[~known]
-    marks = f" Its gap marks are {listed(target.gaps)}." if target.gaps else ""
+    marks = f" These count as missing: {listed(target.gaps)}." if target.gaps else ""
     remarks.warnings.append(
         f"Left out {count(len(lacking), rows)} with no value for {quoted(target.name)}, "
         f"starting at row {lacking[0]}.{marks}"

@@ -1,4 +1,4 @@
-"""The schema as a table of columns, in which each role, unit and gap mark can be changed."""
+"""The schema as a table of columns, in which roles, units and missing values can be changed."""
 
 from collections.abc import Callable
 from typing import Any, get_args
@@ -18,8 +18,9 @@ PAGE, EXAMPLES = 40, 4
 ROLES = get_args(Role)
 HELP = (
     "Numbers are standardised, categories one-hot encoded, text counted by word, and dates split "
-    "into trend and season. Rows with the same group stay on one side of the split. The model "
-    "keeps this table, and reads new rows by it."
+    "into trend and season. Rows with the same group stay on one side of the split. Values "
+    "to treat as missing, such as NA or -999, are listed with commas. The model keeps this table, "
+    "and reads new rows by it."
 )
 
 
@@ -63,13 +64,14 @@ def _row(table: Table, schema: Schema, position: int) -> dict[str, Any]:
     if field.role == "date" or field.reason == UNCLEAR:
         about = {"data_name": f"units {position}", "aria_label": f"Order of {field.name}"}
         unit = tag("select.order", *_options(("", *ORDERS), field.unit), **about)
+    missing = text_box("gaps", "Missing values", ", ".join(field.gaps))
     gaps = count_gaps(table, schema, field)
     return {
         "Column": tag("span.sl-clip", field.name, title=field.name),
         "Examples": tag("span.sl-clip.sl-note", examples, title=examples),
         "Role": _role_menu(field, position) + tag("span.sl-note", field.reason),
         "Unit": unit,
-        "Gap marks": text_box("gaps", "Gap marks", ", ".join(field.gaps)) if is_used else "",
+        "Treat as missing": missing if is_used else "",
         "Gaps": tag("span.gaps", f"{gaps:,}") if gaps else "",
     }
 
