@@ -1,5 +1,6 @@
 """Put counts, names and lists into a sentence."""
 
+import re
 from collections.abc import Callable, Iterable
 
 
@@ -21,3 +22,8 @@ def split_list(text: str) -> tuple[str, ...]:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """For a terminal, which would obey control characters."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)

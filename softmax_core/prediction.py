@@ -1,6 +1,7 @@
 """A trained model on new pictures and tables, for the app, the command line and Python alike."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +21,7 @@ from softmax_core.errors import LabError
 from softmax_core.files import read_limited
 from softmax_core.from_scratch import softmax
 from softmax_core.limits import DEFAULT_LIMITS, Limits
-from softmax_core.messages import count, listed
+from softmax_core.messages import listed
 from softmax_core.progress import Work, finish
 from softmax_core.training.run import Run
 
@@ -127,41 +128,59 @@ class NewTable:
     @property
     def warning(self) -> str:
         """One sentence for all the flagged rows."""
-        if not self.flagged.size:
-            return ""
-        first = int(self.flagged[0])
-        (why,) = self._rows.warnings(slice(first, first + 1))
-        rows = f"{len(self.flagged):,} of {count(len(self.table), 'row')}"
-        return f"Flagged {rows}, starting at row {self.table.rows[first]}: {why}"
+        return self._rows.warning if self.flagged.size else ""
 
 
 def predict(
-    run: Run, files: Any, *, sheet: str | None = None, probabilities: bool = True
+    run: Run,
+    files: Any,
+    *,
+    sheet: str | None = None,
+    probabilities: bool = True,
+    threshold: float | tuple[str, float] | None = None,
 ) -> list[dict]:
     """For each picture or table row: its source, and its label and probabilities or its value.
 
-    `files` is a path or several, or else a DataFrame, an array or a tensor. A folder or a zip
-    stands for all the pictures in it. A row that the answer cannot be trusted for also has a
-    `warning`. Without `probabilities`, only the label's is given, as `confidence`.
+    `files` is a path or several, or else a DataFrame, a row of one, an array, a tensor, or texts
+    for a model of text. A folder or a zip stands for all the pictures in it. A row that the answer
+    cannot be trusted for also has a `warning`. Without `probabilities`, only the label's is given,
+    as `confidence`. For two classes, `threshold` is as for `report`.
     """
-    if _are_paths(files):
-        chunks: Iterable[Answers] = answer_paths(run, files, sheet)
-    elif run.preparation:
-        chunks = NewTable(run, files, "row").chunks()
+    chosen = None if threshold is None else Threshold.of(run, threshold)
+    if isinstance(files, str | os.PathLike):
+        files = [files]
+    elif isinstance(files, Iterable) and not (hasattr(files, "shape") or isinstance(files, dict)):
+        files = list(files)
+
+    if not (isinstance(files, list) and all(isinstance(f, str | os.PathLike) for f in files)):
+        is_bare = not run.preparation
+        chunks = _answer_bare(run, files) if is_bare else NewTable(run, files, "row").chunks()
+    elif run.encoder and run.encoder.texts and not all(map(_is_file_name, files)):
+        chunks = NewTable(run, _as_column(run, files), "row").chunks()
     else:
-        chunks = [_answer_bare(run, files)]
-    return [record for answers in chunks for record in answers.records(probabilities)]
+        chunks = answer_paths(run, files, sheet)
+    decided = (replace(answers, threshold=chosen) for answers in chunks)
+    return [record for answers in decided for record in answers.records(probabilities)]
 
 
-def _are_paths(given: Any) -> bool:
-    if isinstance(given, list | tuple):
-        return all(isinstance(each, str | os.PathLike) for each in given)
-    return isinstance(given, Iterable | os.PathLike) and not (
-        hasattr(given, "shape") or isinstance(given, dict)
-    )
+def _is_file_name(given: str | os.PathLike) -> bool:
+    """Its ending is enough, so that a mistyped name is refused and not classified as a text."""
+    if not isinstance(given, str) or re.search(r"\.[A-Za-z]\w{1,7}\Z", given):
+        return True
+    return os.path.exists(given) and not os.path.isdir(given)  # noqa: PTH110, PTH112 - Path's raise
 
 
-def _answer_bare(run: Run, data: Any) -> Answers:
+def _as_column(run: Run, texts: list) -> dict[str, list]:
+    names = [column.name for column in run.encoder.inputs]
+    if len(names) > 1:
+        raise LabError(
+            f"These are texts and not files, but the model reads the columns {listed(names)}. "
+            "Give a DataFrame or a dict that has them all."
+        )
+    return {names[0]: texts}
+
+
+def _answer_bare(run: Run, data: Any) -> Iterator[Answers]:
     """For a model of a Dataset that was made by hand, which takes arrays just as they are."""
     from softmax_core.data.tables.arrays import as_array
 
@@ -169,17 +188,17 @@ def _answer_bare(run: Run, data: Any) -> Answers:
     if inputs.dtype.kind not in "biuf" or not np.isfinite(inputs).all():
         raise LabError("This model was trained on bare arrays, so it needs finite numbers.")
     sources = [f"row:{row}" for row in range(len(inputs))]
-    return finish(_answer(run, Split(inputs, np.zeros(len(inputs))), sources, [""] * len(inputs)))
+    yield finish(_answer(run, Split(inputs, np.zeros(len(inputs))), sources, [""] * len(inputs)))
 
 
 def answer_paths(
-    run: Run, files: Any, sheet: str | None = None, on_note: Callable[[str], object] = len
+    run: Run, files: list, sheet: str | None = None, on_note: Callable[[str], object] = len
 ) -> Iterator[Answers]:
     if not run.preparation:
         raise LabError(
             "This model was trained on bare arrays, so it cannot read files. Give it an array."
         )
-    for file in [files] if isinstance(files, str | os.PathLike) else files:
+    for file in files:
         name = os.fspath(file)
         if not run.encoder and holds_pictures(Path(name), name):
             yield from _answer_folder(run, name)

@@ -7,13 +7,14 @@ from typing import Any
 from softmax_core.analysis.class_report import ClassReport
 from softmax_core.analysis.coefficients import Coefficients, coefficients_of
 from softmax_core.analysis.fold_scores import CrossValidation, score_folds
-from softmax_core.analysis.metrics import baseline, positive_class
+from softmax_core.analysis.metrics import baseline
 from softmax_core.analysis.predictions import Threshold, classify_test
 from softmax_core.analysis.significance import accuracy_interval
 from softmax_core.data.dataset import Dataset
 from softmax_core.data.folds import group_name
 from softmax_core.errors import LabError
 from softmax_core.progress import OnProgress, Work, finish
+from softmax_core.report_text import as_text
 from softmax_core.settings import Setting
 from softmax_core.training.cost import estimated_seconds
 from softmax_core.training.cross_validation import FOLDS, out_of_fold
@@ -37,8 +38,7 @@ class Report:
     notes: tuple[str, ...]  # why a part is missing
 
     def __repr__(self) -> str:
-        lines = [repr(self.run)[:-1], *self.summary, self.missed, *self.notes]
-        return "\n ".join(filter(None, lines)) + ">"
+        return as_text(self)
 
     @property
     def class_reports(self) -> list[ClassReport]:
@@ -61,6 +61,8 @@ class Report:
         if self.cross_validation:
             lines.append(self.cross_validation.sentence)
             lines.append(self.cross_validation.compared_with(self.run.test))
+        if self.run.config.balance and self.class_reports:
+            lines.append(self.class_reports[0].mean_recall_sentence)
         return list(filter(None, lines))
 
     def to_json(self) -> dict[str, Any]:
@@ -94,14 +96,8 @@ def report(
     small. For two classes, `threshold` is the probability above which the positive one is named,
     or a class and that probability.
     """
-    chosen = None if threshold is None else threshold_for(dataset, threshold)
+    chosen = None if threshold is None else Threshold.of(dataset, threshold)
     return finish(make_report(run, dataset, folds, chosen), on_progress)
-
-
-def threshold_for(dataset: Dataset, given: float | tuple[str, float]) -> Threshold:
-    usual = dataset.classes[positive_class(dataset)] if dataset.classes else ""
-    name, probability = given if isinstance(given, tuple | list) else (usual, given)
-    return Threshold.of(dataset.classes, str(name), probability)
 
 
 def make_report(
@@ -122,11 +118,11 @@ def make_report(
         except LabError as error:  # the rest of the report is still of use
             notes.append(str(error))
 
+    if dataset.positive is not None and not threshold:
+        threshold = Threshold(dataset.positive)
     coefficients = None
     if not dataset.is_images:
-        coefficients = yield from coefficients_of(run, dataset)
-    if len(run.classes) == 2 and not threshold:
-        threshold = Threshold(positive_class(dataset))
+        coefficients = yield from coefficients_of(run, dataset, threshold)
     interval = interval_on_test(run, dataset)
     parts = interval, on_test, cross_validation, coefficients, threshold
     return Report(run, baseline(dataset), *parts, tuple(notes))

@@ -65,6 +65,16 @@ class ClassReport:
             text += f" {remedy} to find more, at the cost of more false alarms."
         return text
 
+    @property
+    def mean_recall_sentence(self) -> str:
+        """For a balanced model, whose accuracy may well be below that of always guessing."""
+        recall = self.scores.recall[self.scores.support > 0]
+        return (
+            "Balancing gives up accuracy to find the rarer classes, so judge this model by the "
+            f"mean of the classes' recalls: {recall.mean():.1%} on the {self.samples}s, where "
+            f"always guessing one class scores {1 / len(recall):.1%}."
+        )
+
     def threshold_sentence(self, threshold: Threshold) -> str:
         at = metrics.at_threshold(self.predictions, threshold)
         name = quoted(self.classes[threshold.positive])

@@ -23,11 +23,6 @@ def class_scores(confusion: np.ndarray) -> ClassScores:
         return ClassScores(right / predicted, right / true, 2 * right / (true + predicted), true)
 
 
-def positive_class(dataset: Dataset) -> int:
-    """Of two classes, the one to be found: the second, unless the first is clearly the rarer."""
-    return int(dataset.train.targets.mean() <= 0.6)
-
-
 class RankingScores(NamedTuple):
     """How well two classes are told apart, over all thresholds."""
 

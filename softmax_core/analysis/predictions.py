@@ -29,12 +29,22 @@ class Threshold(NamedTuple):
     probability: float = 0.5
 
     @classmethod
-    def of(cls, classes: tuple[str, ...], name: str, probability: float) -> "Threshold":
+    def of(cls, subject: Dataset | Run, given: float | tuple[str, float]) -> "Threshold":
+        """From a class's name and a probability, or from the positive class's probability."""
+        classes = subject.classes
         if len(classes) != 2:
             raise LabError("A threshold is only for a model with two classes. Leave it unset.")
-        if name not in classes:
-            raise LabError(f"There is no class {quoted(name)}. Choose from {listed(classes)}.")
-        return cls(classes.index(name), THRESHOLD.check(probability))
+        if isinstance(given, tuple | list) and len(given) == 2:
+            if (name := str(given[0])) not in classes:
+                raise LabError(f"There is no class {quoted(name)}. Choose from {listed(classes)}.")
+            return cls(classes.index(name), THRESHOLD.check(given[1]))
+        probability = THRESHOLD.check(given)
+        if subject.positive is None:
+            raise LabError(
+                "This model's file does not say which class is the positive one. Name it, as in "
+                f"--threshold {quoted(f'{classes[1]}={given}')} or threshold={classes[1], given}."
+            )
+        return cls(subject.positive, probability)
 
     def passes(self, log_odds: np.ndarray) -> np.ndarray:
         """`log_odds` are those of the second class: its logit less the first's."""

@@ -103,6 +103,11 @@ class Dataset:
         return self.train.inputs.shape[1:] == (1, 28, 28) and self.train.inputs.dtype == np.uint8
 
     @property
+    def positive(self) -> int | None:
+        """Of two classes, the one to find: the second, unless the first is clearly the rarer."""
+        return int(self.train.targets.mean() <= 0.6) if len(self.classes) == 2 else None
+
+    @property
     def has_photos(self) -> bool:
         return isinstance(self.train.originals, np.ndarray)
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softmax_core.analysis.coefficients import Coefficients
+from softmax_core.analysis.coefficients import Coefficients, effect_sizes
+from softmax_core.analysis.ranking import largest
 from softmax_core.data.tables.columns import EMPTY, Column, DateColumn, TextColumn, with_features
 from softmax_core.export.spreadsheets import safe_csv, side_by_side
 
@@ -24,7 +25,7 @@ MULTIPLIERS = {
         for kind in ("category", "month", "weekday", "hour")
     },
     "word": "(1 + ln count) × idf, over the root of the sum of squares for all the text's words",
-    "empty": "1 if the cell is empty or a listed mark. The column's other terms are then left out",
+    "empty": "1 if the cell is empty or a listed value. The column's other terms are then left out",
 }
 Term = dict[str, Any]
 
@@ -61,8 +62,10 @@ def coefficients_csv(found: Coefficients) -> bytes:
 def _terms(column: Column | DateColumn | TextColumn, numbers: np.ndarray) -> Iterator[Term]:
     names = iter(column.feature_names)
     if isinstance(column, TextColumn):
-        for f, (word, idf) in enumerate(zip(column.words, column.idf, strict=True)):
-            yield _term(next(names), "word", numbers[..., f], word) | {"idf": idf}
+        words = list(zip(names, column.words, column.idf, strict=True))
+        for f in largest(effect_sizes(numbers[0])):
+            name, word, idf = words[f]
+            yield _term(name, "word", numbers[..., f], word) | {"idf": idf}
         return
 
     # An unknown value counts as the average training row's. So does a gap, without a feature.

@@ -56,6 +56,7 @@ def make_run(trainer: "Trainer", scored: bool) -> Run:
         encoder=dataset.encoder,
         features=problem.features,
         classes=dataset.classes,
+        positive=dataset.positive,
         config=trainer.config,
         n_train=len(trainer.train),
         n_test=len(dataset.test),

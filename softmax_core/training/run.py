@@ -70,6 +70,7 @@ class RunRecord:
     train: Row | None = None  # as `test`, on the whole training set, once the run ends or is scored
     unfinished_epoch: Row | None = None  # as a row of `epochs`, up to where the run ended
     diagnosis: Diagnosis | None = None
+    positive: Annotated[int, Meta(ge=0, le=1)] | None = None  # of two classes, the one to find
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

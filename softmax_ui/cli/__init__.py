@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from softmax_core.errors import LabError
+from softmax_core.messages import printable
 from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION
-from softmax_ui.text import printable
 
 BAD_INPUT, INTERRUPTED = 2, 130
 METAVARS = {str: "NAME", int: "N", float: "X", bool: "true|false"}
@@ -81,7 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("--sheet", metavar="NAME", help="of a workbook")
     predict.add_argument(
         "--threshold",
-        metavar="CLASS=X",
+        metavar="[CLASS=]X",
         help="of two classes, name this one above this probability",
     )
     for command in (train, predict):

@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from softmax_core.analysis.predictions import THRESHOLD, Threshold
+from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.files import check_writable
-from softmax_core.messages import quoted
+from softmax_core.training.run import Run
 
 
-def parse_threshold(text: str, classes: tuple[str, ...]) -> Threshold:
-    name, equals, probability = text.rpartition("=")
-    if not equals and len(classes) == 2:
-        raise LabError(f"Name the class, as in --threshold {quoted(f'{classes[1]}={text}')}.")
-    return Threshold.of(classes, name, THRESHOLD.parse(probability))
+def parse_threshold(text: str | None, subject: Dataset | Run) -> Threshold | None:
+    if text is None:
+        return None
+    name, equals, number = text.rpartition("=")
+    probability = THRESHOLD.parse(number)
+    return Threshold.of(subject, (name, probability) if equals else probability)
 
 
 def check_csv_out(path: Path, inputs: Iterable[str | None], what: str, marks: list[bytes]) -> None:

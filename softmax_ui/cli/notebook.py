@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 
 from softmax_core.errors import LabError
-from softmax_ui.text import printable
+from softmax_core.messages import printable
 
 
 def exercise_notebook(solved: bool = False) -> nbformat.NotebookNode:

@@ -15,12 +15,11 @@ from tempfile import SpooledTemporaryFile
 from softmax_core.errors import LabError
 from softmax_core.files import write_for_user
 from softmax_core.formatting import digits
-from softmax_core.messages import count
+from softmax_core.messages import count, printable, quoted
 from softmax_core.prediction import Answers, answer_paths, answers_csv
 from softmax_core.storage.model_file import load_model
 from softmax_ui.cli import print_notes
 from softmax_ui.cli.flags import check_csv_out, parse_threshold
-from softmax_ui.text import printable
 
 MAX_BUFFER = 1 << 26  # past this, output waits in a temporary file
 
@@ -30,7 +29,9 @@ def run(args: Namespace) -> int:
     if args.out:
         check_csv_out(Path(args.out), files, "predictions", [b'"predicted', b',"warning'])
     model, total = load_model(args.model), 0
-    threshold = None if args.threshold is None else parse_threshold(args.threshold, model.classes)
+    if threshold := parse_threshold(args.threshold, model):
+        name = quoted(model.classes[threshold.positive])
+        print_notes(f"Naming {name} whenever its probability is above {threshold.probability:g}.")
     # Standard output gets all of the answers or, after a refusal, none.
     with SpooledTemporaryFile(MAX_BUFFER, "w+", encoding="utf-8") as output:
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from softmax_core.analysis.predictions import THRESHOLD, Threshold
+from softmax_core.analysis.predictions import Threshold
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.features import FEATURE_KINDS
@@ -18,7 +18,7 @@ from softmax_core.files import check_writable, data_folder, write_for_user
 from softmax_core.loading import load_dataset
 from softmax_core.messages import quoted, split_list
 from softmax_core.progress import Progress, finish
-from softmax_core.reporting import Report, make_report, parse_folds, threshold_for
+from softmax_core.reporting import Report, make_report, parse_folds
 from softmax_core.settings import PRESETS, REGRESSION_PRESETS, SETTINGS, TEST_FRACTION, TrainConfig
 from softmax_core.storage.container import is_model
 from softmax_core.storage.model_file import save_model
@@ -29,7 +29,7 @@ from softmax_core.training.run import Run
 from softmax_ui.cli import INTERRUPTED, print_notes
 from softmax_ui.cli.flags import check_csv_out, parse_threshold
 from softmax_ui.cli.progress_bar import progress_bar
-from softmax_ui.cli.report import all_notes, as_json, as_text
+from softmax_ui.cli.report import all_notes, as_json
 
 
 def run(args: Namespace) -> int:
@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
     if dataset.has_photos and features == "pixels":
         better = {name: kind for name, kind in FEATURE_KINDS.items() if kind.photo_advice}
         print_notes(*(f"For photos, --features {n} {k.photo_advice}" for n, k in better.items()))
-    threshold = _threshold(args.threshold, dataset)
+    threshold = parse_threshold(args.threshold, dataset)
     if args.coefficients and not dataset.encoder:
         raise LabError("Only a model of a table has coefficients to write. Use --out instead.")
     from softmax_core.training.trainer import training  # after the quick refusals: it is slow
@@ -81,9 +81,11 @@ def run(args: Namespace) -> int:
         from softmax_core.export.coefficients import coefficients_csv
 
         write_for_user(Path(args.coefficients), coefficients_csv(report.coefficients))
-    if args.json or not sys.stdout.isatty():  # on a terminal, the report ends with these
+    if args.json:  # the text has these itself
         print_notes(*report.notes, result.warning)
-    print((as_json if args.json else as_text)(report, dataset))
+    elif not sys.stdout.isatty():  # a failed run must not go unseen in a file
+        print_notes(result.warning)
+    print(as_json(report, dataset) if args.json else report)
     return INTERRUPTED if stop.is_set() else 0
 
 
@@ -98,14 +100,6 @@ def _report(
         except KeyboardInterrupt:
             stop.set()
     return finish(make_report(result, dataset, 0, threshold))
-
-
-def _threshold(text: str | None, dataset: Dataset) -> Threshold | None:
-    if text is None:
-        return None
-    if "=" in text:
-        return parse_threshold(text, dataset.classes)
-    return threshold_for(dataset, THRESHOLD.parse(text))
 
 
 def _reading(args: Namespace) -> dict[str, Any]:

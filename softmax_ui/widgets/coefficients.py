@@ -6,32 +6,34 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from softmax_core.analysis.coefficients import Coefficients, in_own_units
+from softmax_core.analysis.coefficients import Coefficients, in_own_units, with_units
 from softmax_core.analysis.ranking import largest
 from softmax_core.formatting import digits
 from softmax_core.training.run import Run
 from softmax_ui.widgets import markup
 
 MAX_WEIGHTS, MAX_CLASSES = 40, 10
+READABLE = 4  # significant digits. The CSV has them all
 
 
 def of_run(run: Run) -> Markup:
     """The run alone is enough: its data set need not be here."""
-    return view(Coefficients.of(run))
+    return view(
+        Coefficients.of(run), READABLE if run.classes else _significant(run.config.is_exact)
+    )
 
 
-def view(found: Coefficients) -> Markup:
+def view(found: Coefficients, significant: int = READABLE) -> Markup:
     strongest = found.strongest(MAX_WEIGHTS)
-    shown, names = [*strongest, -1], [*found.names, "bias"]
-    significant = 4 if found.run.classes else _significant(found.run.config.is_exact)
+    shown, names = [*strongest, -1], found.labels
     columns = {}
     for k, heading in list(found.headings.items())[:MAX_CLASSES]:
         columns[heading] = [digits(value, significant) for value in found.values[k, shown]]
         if found.errors is not None:
-            errors = ["–" if np.isnan(e) else digits(e, 4) for e in found.errors[k, shown]]
+            errors = ["–" if np.isnan(e) else digits(e, READABLE) for e in found.errors[k, shown]]
             columns["Standard error" + f" ({heading})" * (len(found.headings) > 1)] = errors
-    # A class could be called "Parameter" too.
-    first = "Parameter" + " " * ("Parameter" in columns)
+    # A class could be called "Term" too.
+    first = "Term" + " " * ("Term" in columns)
     table = markup.table({first: [names[f] for f in shown], **columns})
     table += _cut(len(strongest), len(found.names))
     table += markup.cut(min(MAX_CLASSES, len(found.headings)), len(found.headings), "first classes")
@@ -45,7 +47,7 @@ def table(
     *_, ranking = columns.values()
     assert ranking is not None
     strongest = largest(np.abs(ranking[:-1]), MAX_WEIGHTS)
-    shown = [*np.sort(strongest), -1]
+    shown, names = [*np.sort(strongest), -1], with_units(encoder, names)
 
     def cells(parameters: np.ndarray | None) -> list[str]:
         if parameters is None:

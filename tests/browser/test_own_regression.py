@@ -37,6 +37,9 @@ def test_a_table_gets_the_exact_fit_and_sgd_is_one_click_away(app, visit, tmp_pa
     expect(page.get_by_role("slider", name="Learning rate")).to_have_count(0)
     button(page, "Report").click()
     expect(page.get_by_role("dialog")).to_contain_text("Coefficients")
+    cells = page.get_by_role("dialog").locator("tbody tr").last.locator("td")
+    expect(cells.first).to_have_text(f"{fit.intercept_:,.0f}")  # without the page's decimals
+    expect(page.get_by_role("dialog")).to_contain_text("houses.csv: predicting price")
     dismiss(page)
     button(page, "SGD").click()
     expect(page.get_by_role("slider", name="Learning rate")).to_be_enabled()

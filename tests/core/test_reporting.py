@@ -13,7 +13,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from softmax_core import LabError, TrainConfig, load_dataset, report, train
+from softmax_core import LabError, TrainConfig, load_dataset, load_model, report, save_model, train
+from softmax_core.analysis.coefficients import Coefficients
 from softmax_core.analysis.significance import folds_accuracy_interval, folds_error_interval
 from softmax_core.progress import finish
 from softmax_core.training.cross_validation import assign_folds, out_of_fold
@@ -71,6 +72,51 @@ def test_a_missed_class_is_named_until_balance_finds_it(fraud):
     assert f"{run.test['accuracy']:.1%} hides" in found.missed and "Balance" in found.missed
     assert found.threshold == (0, 0.5)
     assert not report(train(data, replace(EXACT, balance=True)), data).missed
+
+
+def test_print_shows_the_classes_the_threshold_and_the_coefficients(fraud):
+    found = report(*fraud, folds=0, threshold=0.2)
+    figures, text = found.to_json(), str(found)
+    assert f"{figures['per_class']['fraud']['recall']:.1%}" in text
+    assert f"ROC-AUC {figures['roc_auc']:.3f}" in text and "At a threshold of 20%" in text
+    assert f"{figures['coefficients']['fraud']['speed']:.4g}  speed" in text
+
+
+def test_coefficients_are_for_the_class_that_the_threshold_is_for(fraud, tmp_path):
+    """Fraud is the first class, and goes up with both columns."""
+    run, data = fraud
+    save_model(run, tmp_path / "model")
+    alone = Coefficients.of(load_model(tmp_path / "model"))
+    for found in (report(run, data, folds=0).coefficients, alone):
+        assert found.headings == {0: "Log-odds of fraud"} and '"fraud"' in found.meaning
+        assert (found.values[0, :2] > 0).all() and not found.values[1].any()
+    other = report(run, data, folds=0, threshold=("honest", 0.5)).coefficients
+    assert other.headings == {1: "Log-odds of honest"}
+    np.testing.assert_allclose(other.values[1], -alone.values[0])
+
+
+def test_a_balanced_model_is_compared_with_guessing_by_its_mean_recall(fraud):
+    plain, data = fraud
+    run = train(data, replace(EXACT, balance=True))
+    found, named = (
+        report(run, data, folds=0),
+        (data.test.inputs @ run.weight.T + run.bias).argmax(1),
+    )
+    assert run.test["accuracy"] < found.baseline["accuracy"]
+    recall = metrics.balanced_accuracy_score(data.test.targets, named)
+    assert (
+        f"recalls: {recall:.1%} on the test" in found.summary[-1] and "50.0%" in found.summary[-1]
+    )
+    assert "Balancing" not in str(report(plain, data, folds=0))
+
+
+def test_classes_that_a_split_by_group_leaves_untested_are_named():
+    site = np.arange(200) % 10
+    label = np.where(site == 0, "rare", np.where(np.arange(200) % 3, "well", "sick"))
+    table = payments(200).assign(label=label)
+    data = load_dataset(table.assign(site=site), target="label", group="site")
+    assert any('test set has no row of "rare",' in warning for warning in data.warnings)
+    assert not load_dataset(table, target="label").warnings
 
 
 def test_cross_validation_refits_the_encoder_as_a_pipeline_does(fraud):

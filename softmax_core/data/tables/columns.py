@@ -39,12 +39,16 @@ class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
             raise ValueError("categories are not scaled")
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "Column | None":
-        """None if there is nothing to learn from, because the values are all the same."""
+    def fit(cls, values: pd.Series, order: Sequence[str] = ()) -> "Column | None":
+        """None if there is nothing to learn from, because the values are all the same.
+
+        Categories are in the `order` given, or else in that of their names.
+        """
         name, gaps = str(values.name), values.isna()
         if not pd.api.types.is_numeric_dtype(values):
             shares = values.fillna(EMPTY).value_counts(normalize=True, sort=False)
             shares = shares.astype(float).nlargest(MAX_CATEGORIES).sort_index()
+            shares = shares.reindex([*order]).dropna() if order else shares
             return (
                 cls(name, (*shares.tolist(),), 1.0, (*shares.index,)) if len(shares) > 1 else None
             )
@@ -116,7 +120,7 @@ class DateColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
         def cycle(part: str, length: float) -> list[Column]:
             """A season that comes only once cannot be told from the trend."""
-            column = Column.fit(_date_part(known, part))
+            column = Column.fit(_date_part(known, part), _CALENDAR.get(part, ()))
             if column and days >= 1.5 * length and len(known) >= 5 * len(column.means):
                 return [column]
             return []
@@ -156,6 +160,10 @@ class DateColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return gain
 
 
+_CALENDAR = {
+    "month": [pd.Timestamp(2024, month, 1).month_name() for month in range(1, 13)],
+    "weekday": [pd.Timestamp(2024, 1, day).day_name() for day in range(1, 8)],  # from Monday
+}
 _WAVES = {"season sine": np.sin, "season cosine": np.cos}
 _IS_CATEGORY = dict.fromkeys(["trend", *_WAVES], False) | dict.fromkeys(
     ["month", "weekday", "hour"], True

@@ -33,7 +33,9 @@ def show(evaluated: EvaluatedRun) -> None:
         _by_class(chosen)
         if report.threshold:
             _by_threshold(chosen, report.threshold.positive)
-    shared.equation(report)
+    if report.coefficients:
+        st.subheader("Coefficients", anchor=False)
+        shared.equation(report.coefficients)
 
 
 def _choose(reports: list[ClassReport]) -> ClassReport:

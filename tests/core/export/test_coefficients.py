@@ -1,5 +1,6 @@
 """The CSV scores a row by itself, and standard errors agree with NIST and statsmodels."""
 
+import calendar
 import io
 from collections import Counter
 from itertools import pairwise
@@ -98,6 +99,20 @@ def test_the_csv_alone_scores_a_row_as_predict_does(target, days, gaps):
             else special.softmax(sums, 1)
         )
         np.testing.assert_allclose(p, [[*a["probabilities"].values()] for a in answers], atol=1e-5)
+
+
+def test_seasons_are_in_calendar_order_and_words_by_size():
+    config = TrainConfig(optimizer="exact", weight_decay=0.01)
+    found = fitted(shop(), "score", ["day", "review"], config).coefficients
+    terms = pd.read_csv(io.BytesIO(coefficients_csv(found)))
+    values = terms.groupby("kind")["value"].agg(list)
+    assert values["month"] == calendar.month_name[1:] and values["weekday"] == [*calendar.day_name]
+    sizes = terms.loc[terms["kind"] == "word", "Coefficient"].abs()
+    assert len(sizes) == 10 and sizes.is_monotonic_decreasing
+    for most in (40, 12):  # all of them, and a choice
+        shown = [found.names[f] for f in found.strongest(most)]
+        assert shown == [name for name in terms["term"] if name in shown] and len(shown) >= 12
+    assert found.labels[0] == "day: trend (per day)" and "one day to the next" in found.meaning
 
 
 def test_longley_has_the_certified_values():

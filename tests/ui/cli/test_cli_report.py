@@ -33,22 +33,24 @@ def test_text_and_json_say_what_python_says(lab):
     assert {key: found[key] for key in expected.to_json()} == expected.to_json()
     assert found["cross_validation"]["folds"] == 3 and "fraud" in found["missed"]
     moved = [each.threshold_sentence(expected.threshold) for each in expected.class_reports]
-    assert {expected.missed, *moved, *expected.summary} < set(lab(*flags).out.splitlines())
+    lines = lab(*flags).out.splitlines()
+    assert {expected.missed, *moved, *expected.summary} < set(lines)
+    assert [x for x in set(lines) ^ set(str(expected).splitlines()) if "of compute" not in x] == []
 
 
 def test_balance_is_a_bare_flag_and_coefficients_can_be_written_twice(lab):
     flags = [*TRAIN, "--folds", "0", "--coefficients", "c.csv", "--json"]
     plain, balanced = (json.loads(lab(*flags, *more).out) for more in ([], ["--balance"]))
     assert balanced["per_class"]["fraud"]["recall"] > plain["per_class"]["fraud"]["recall"] + 0.3
-    written = pd.read_csv("c.csv", index_col=0).loc["amount", "Log-odds of honest"]
-    assert written == pytest.approx(balanced["coefficients"]["honest"]["amount"])
+    written = pd.read_csv("c.csv", index_col=0).loc["amount", "Log-odds of fraud"]
+    assert written == pytest.approx(balanced["coefficients"]["fraud"]["amount"])
 
 
 def test_a_fit_with_no_weight_decay_says_how_to_get_standard_errors(lab):
     flags = [*TRAIN, "--folds", "0", "--weight-decay"]
     advice = json.loads(lab(*flags, "0", "--json").out)["about_standard_errors"]
     assert "weight decay of 1e-9" in advice and advice in lab(*flags, "0").out
-    assert json.loads(lab(*flags, "1e-9", "--json").out)["standard_errors"]["intercept"]["honest"]
+    assert json.loads(lab(*flags, "1e-9", "--json").out)["standard_errors"]["intercept"]["fraud"]
 
 
 def test_predict_names_the_class_above_the_threshold(lab):
@@ -57,7 +59,14 @@ def test_predict_names_the_class_above_the_threshold(lab):
     answers = json.loads(lab(*flags, "fraud=0.2", "--json", "--out", "p.csv").out)
     expected = ["fraud" if a["probabilities"]["fraud"] > 0.2 else "honest" for a in answers]
     assert [a["label"] for a in answers] == expected == pd.read_csv("p.csv")["predicted"].tolist()
-    assert '--threshold "honest=0.2"' in lab(*flags, "0.2", code=2).err
+    out, err = lab(*flags, "0.2", "--json")
+    assert json.loads(out) == answers and 'Naming "fraud"' in err
+
+
+def test_a_note_is_given_once(lab):
+    payments()[:200].assign(shop=[*"abcd"] * 50).to_csv("payments.csv", index=False)
+    assert "".join(lab(*TRAIN, "--group", "shop")).count("Use fewer folds") == 1
+    assert "Use fewer folds" in lab(*TRAIN, "--group", "shop", "--json").err
 
 
 @pytest.mark.parametrize(
