@@ -143,9 +143,10 @@ class Scheduler:
 
         Only a little, or any other busy program on the machine would starve them.
         """
-        for thread in self._threads if sys.platform == "linux" else []:
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, thread.native_id or 0, 5)
+        if sys.platform == "linux":
+            for thread in self._threads:
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, thread.native_id or 0, 5)
 
     def _serve(self) -> None:
         while self._serve_one():
