@@ -65,6 +65,8 @@ assert not {"torch", "numpy", "pandas", "streamlit"} & set(sys.modules)
 
 def interrupted_at(task, *flags):
     """The exit status and both outputs, after Ctrl-C as soon as the task shows its progress."""
+    if sys.platform == "win32":
+        pytest.skip("Windows cannot send SIGINT to one process")
     script = "import sys, softmax_ui.cli as cli; sys.exit(cli.main())"
     with subprocess.Popen(
         [sys.executable, "-c", script, *TRAIN, "--epochs", "10000", *flags],
