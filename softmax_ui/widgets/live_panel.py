@@ -1,9 +1,9 @@
 """The part of a page that moves while a model trains. Its feed is pushed, so it needs no reruns."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
+from uuid import uuid4
 
 import streamlit as st
 
@@ -46,7 +46,7 @@ class LivePanel:
         self._context, self._draw, self._name = context, draw, context.choices.group
         self._controls = RunControls(context, session.mode()["instant"])
         self._epoch: float | None = None
-        self._rerun_token = 0.0
+        self._rerun_token = ""
         self._has_figures = self._name in context.tab.feeds
         self._error, before = "", context.shown.live
         self._controls.on_page_run()
@@ -109,4 +109,4 @@ class LivePanel:
             except LabError as error:
                 self._error = str(error)
         if self._context.choices.chosen != sliders:
-            self._rerun_token = time.monotonic()
+            self._rerun_token = uuid4().hex

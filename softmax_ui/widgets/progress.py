@@ -1,8 +1,8 @@
 """Background work from a page's side: its result if it is ready, and its progress if not."""
 
-import time
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
+from uuid import uuid4
 
 import streamlit as st
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 def follow(name: str, jobs: Sequence[Job], draw: Callable[[], Parts]) -> None:
     """Push what `draw` returns as the jobs progress. Once all are done, the page is run again."""
-    rerun = {RERUN: time.monotonic()}  # new for each feed, as only changed parts are sent
+    rerun = {RERUN: uuid4().hex}  # new for each feed, as only changed parts are sent
 
     def parts() -> Parts:
         done = bool(jobs) and all(job.done for job in jobs)
