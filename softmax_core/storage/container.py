@@ -48,14 +48,19 @@ def is_model(path: Path) -> bool:
     """Whether a file is one of our models, of any version."""
     with path.open("rb") as file:
         start = file.read(8)
-        length = int.from_bytes(start, "little")
+        length = header_size(start)
         about = _metadata(start + file.read(length)) if length < MAX_HEADER_BYTES else {}
     return about.get("format") == "softmax-lab-model"
 
 
+def header_size(content: bytes) -> int:
+    """In bytes. It is JSON, and holds the record."""
+    return int.from_bytes(content[:8], "little")
+
+
 def _metadata(content: bytes) -> dict[str, Any]:
     try:
-        header = content[8 : 8 + int.from_bytes(content[:8], "little")]
+        header = content[8 : 8 + header_size(content)]
         return dict(json.loads(header)["__metadata__"])
     except _PARSE_ERRORS:
         return {}

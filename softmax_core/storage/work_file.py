@@ -8,18 +8,21 @@ from zipfile import ZipFile
 
 import msgspec
 
-from softmax_core.data.archives import list_files
+from softmax_core.data.archives import File, list_files
 from softmax_core.data.dataset import Dataset
 from softmax_core.errors import LabError
 from softmax_core.features.feature_map import FeatureMap
 from softmax_core.limits import Limits
 from softmax_core.messages import quoted
 from softmax_core.storage import model_file
-from softmax_core.storage.container import damage_reported, pack, require, unpack
+from softmax_core.storage.container import damage_reported, header_size, pack, require, unpack
 from softmax_core.storage.foreign_dataset import read_foreign_dataset
 from softmax_core.training.run import Run
 
 INDEX = "softmax-lab-index.safetensors"
+# A few kilobytes of zip can stand for any amount of these, and they are costly to open.
+MAX_DATASETS = 500
+MAX_HEADER_BYTES = 5_000_000  # JSON takes thirty times its size once parsed
 
 
 class _Listed(msgspec.Struct):
@@ -66,21 +69,26 @@ def is_work(content: bytes) -> bool:
 
 def read_work(content: bytes, name: str, limits: Limits) -> list[Item]:
     """The data sets, and then the runs. Nothing in the file is trusted."""
-    # By their own names alone, as some browsers unpack a zip, and its folder is then zipped again.
-    files = {file.path[-1]: file for file in list_files(content, name)}
-    if INDEX not in files:
-        raise LabError(f"{name} holds no Softmax Lab work. Use a file from “Download all”.")
+    files = _beside_index(list_files(content, name), name)
     if sum(file.size for file in files.values()) > limits.table_bytes:
         raise LabError(f"{name} is over the limit of {limits.table_bytes / 1e6:,.0f} MB unpacked.")
-    with damage_reported(name):
-        index = msgspec.convert(unpack("work", files[INDEX].read(), name)[0], _Index)
-        parts = [listed.file for listed in (*index.datasets, *index.runs)]
-        require(len(set(parts)) == len(parts))
 
     def part(file: str) -> bytes:
         if file not in files:
             raise LabError(f"{quoted(file)} is missing from {name}. Download the work again.")
-        return files[file].read()
+        if header_size(stored := files[file].read()) > MAX_HEADER_BYTES:
+            raise LabError(f"{quoted(file)} is damaged, or too large. Download the work again.")
+        return stored
+
+    with damage_reported(name):
+        index = msgspec.convert(unpack("work", part(INDEX), name)[0], _Index)
+        parts = [listed.file for listed in (*index.datasets, *index.runs)]
+        require(len(set(parts)) == len(parts))
+    if len(index.datasets) > MAX_DATASETS:
+        raise LabError(
+            f"{name} is over the limit of {MAX_DATASETS} data sets. Delete some, and download "
+            "the work again."
+        )
 
     @cache
     def features(file: str) -> FeatureMap:
@@ -98,3 +106,13 @@ def read_work(content: bytes, name: str, limits: Limits) -> list[Item]:
 
     datasets = [Item(listed.name, partial(dataset, listed)) for listed in index.datasets]
     return datasets + [Item(listed.name, partial(run, listed)) for listed in index.runs]
+
+
+def _beside_index(files: list[File], name: str) -> dict[str, File]:
+    """In any folder, as some browsers unpack a zip, and its folder is then zipped again."""
+    folders = [file.path[:-1] for file in files if file.path[-1] == INDEX]
+    if not folders:
+        raise LabError(f"{name} holds no Softmax Lab work. Use a file from “Download all”.")
+    if len(folders) > 1:
+        raise LabError(f"{name} holds {len(folders):,} folders of work. Zip each one by itself.")
+    return {file.path[-1]: file for file in files if file.path[:-1] == folders[0]}

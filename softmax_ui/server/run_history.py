@@ -19,6 +19,13 @@ MAX_RECENT, MAX_OPEN = 50, 12
 MAX_STORED_BYTES = 400_000  # of a run's snapshots, if that leaves at least ten
 
 
+def _with_fewer_snapshots(run: Run) -> Run:
+    """As it is written to a file."""
+    *earlier, final = snapshots = run.snapshots
+    skipped = min(len(snapshots) * run.weight.nbytes // MAX_STORED_BYTES, len(snapshots) // 10)
+    return replace(run, snapshots=(*earlier[:: skipped + 1], final))
+
+
 class RunHistory:
     def __init__(self, folder: Path, memory: Memory, require_room: Callable[[int], None]) -> None:
         self._saved, self._recent = RunStore(folder), RunStore(folder, RECENT)
@@ -28,11 +35,7 @@ class RunHistory:
 
     def add(self, run: Run, keep: bool = False, name: str = "") -> None:
         """Make this the latest run. If that fails it stays usable, and `cache.error` says why."""
-        stride = min(
-            len(run.snapshots) * run.weight.nbytes // MAX_STORED_BYTES, len(run.snapshots) // 10
-        )
-        earlier = run.snapshots[:-1][:: stride + 1]
-        stored = replace(run, snapshots=(*earlier, run.snapshots[-1]))
+        stored = _with_fewer_snapshots(run)
 
         def write() -> None:
             if not (kept := self.is_kept(run.id)):
@@ -50,7 +53,16 @@ class RunHistory:
             self.cache.save(run.id, run, write)
 
     def find(self, id: str) -> Run | None:
-        return self.cache.get(id, lambda id: self._saved.load(id) or self._recent.load(id))
+        return self.cache.get(id, self._load)
+
+    def as_stored(self, id: str) -> Run | None:
+        """Or as it would be, if the disk had taken it. No open run is evicted for it."""
+        if unsaved := [run for run in self.cache.unsaved() if run.id == id]:
+            return _with_fewer_snapshots(unsaved[0])
+        return self._load(id)
+
+    def _load(self, id: str) -> Run | None:
+        return self._saved.load(id) or self._recent.load(id)
 
     def named(self, dataset: Dataset, name: RunName) -> Run | None:
         ids = [id for store in self._stores for id in store.ids_with(dataset.name, name.config)]

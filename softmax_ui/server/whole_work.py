@@ -1,9 +1,9 @@
 """All of a workspace's runs and data sets, taken out as one file or brought in from one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -16,11 +16,15 @@ from softmax_core.storage.work_file import read_work, work_bytes
 from softmax_core.training.run import Run
 from softmax_ui.server.workspace import Workspace
 
+T = TypeVar("T")
+
+MAX_LEFT_OUT = 20  # then the file is given up, as many runs can name one costly, damaged part
+
 
 class Opened(NamedTuple):
     runs: int
     datasets: int
-    left_out: dict[str, str]  # each with the reason
+    left_out: list[tuple[str, str]]  # each name, with the reason
 
 
 def take_out(workspace: Workspace) -> bytes:
@@ -29,7 +33,7 @@ def take_out(workspace: Workspace) -> bytes:
     def runs() -> Iterator[tuple[str, Run]]:
         for entry in entries:
             with suppress(DamageError):  # which must not hold back the rest
-                if run := workspace.runs.find(entry.id):
+                if run := workspace.runs.as_stored(entry.id):
                     yield entry.name, run
 
     uploads = workspace.uploads()[::-1]
@@ -55,23 +59,32 @@ def _summary(entries: list[Entry]) -> bytes:
 def bring_in(workspace: Workspace, content: bytes, name: str, prefix: str = "") -> Work[Opened]:
     """Every run is saved, as recent ones would push out the visitor's own. Nothing is replaced."""
     items = read_work(content, name, workspace.limits)
-    known = {upload.name for upload in workspace.uploads() if upload.samples}
-    runs, datasets, left_out = 0, 0, {}
+    runs, datasets = 0, 0
+    left_out: list[tuple[str, str]] = []
     for done, item in enumerate(items):
         yield Progress(f"Opening {name}", done / len(items))
+        so_far = f"Only {runs + datasets:,} of the {len(items):,} runs and data sets"
         try:
             found = item.read()
         except LabError as error:
-            left_out[item.name] = str(error)
+            left_out.append((item.name, str(error)))
+            if len(left_out) > MAX_LEFT_OUT:
+                raise LabError(f"{so_far} were opened, as too many failed. {error}") from None
             continue
         if isinstance(found, Dataset):
             key, datasets = found.name, datasets + 1
-            if key not in known:
-                workspace.add_dataset(found)
+            workspace.add_dataset(_own_copy(workspace.upload, key) or found)
         else:
             key, runs = found.id, runs + 1
-            here = workspace.runs.find(key)
-            workspace.runs.add(here or found, keep=True, name=prefix + item.name)
+            run = _own_copy(workspace.runs.find, key) or found
+            workspace.runs.add(run, keep=True, name=prefix + item.name)
         if full := workspace.save_error(key):
-            raise LabError(f"Only {done:,} of the {len(items):,} runs and data sets fitted. {full}")
+            raise LabError(f"{so_far} fitted. {full}")
     return Opened(runs, datasets, left_out)
+
+
+def _own_copy(find: Callable[[str], T | None], key: str) -> T | None:
+    """None if it is damaged too, so that the file mends it."""
+    with suppress(LabError):
+        return find(key)
+    return None

@@ -1,11 +1,13 @@
 """How long a visitor's work is kept, and the controls that take it elsewhere."""
 
+import re
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
-from softmax_core.messages import count
+from softmax_core.messages import count, quoted
 from softmax_ui.server import environment
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
@@ -19,8 +21,8 @@ MAX_LISTED = 5
 def warn_guest() -> None:
     if session.is_guest():
         st.warning(
-            "**Your work ends when you reload or close this tab**, as your browser or this site "
-            "drops the lab's cookie. To keep it, use **Download all** on the Compare page.",
+            "**Your work ends when you reload, close this tab or go offline**, as your browser or "
+            "this site drops the lab's cookie. To keep it, use **Download all** on Compare.",
             icon=":material/save:",
         )
 
@@ -29,7 +31,7 @@ def how_long() -> str:
     if session.is_owner():
         return "Saved runs and data sets stay until you delete them."
     if session.is_guest():
-        return "Your runs and data sets last as long as this tab."
+        return "Your runs and data sets last as long as this tab stays connected."
     days = count(environment.kept_days(), "day")
     return (
         f"Saved runs and data sets are kept, for this browser, until {days} after your last visit."
@@ -60,13 +62,16 @@ def size_note(workspace: Workspace) -> str:
     return f"Your work is about {megabytes:,.0f} MB, and this lab opens files of up to {limit} MB."
 
 
+def author_prefix(file_name: str) -> str:
+    """A file that was renamed to be handed in says whose runs these are. "(1)" is a browser's."""
+    author = re.sub(rf"{FILE_STEM}( ?\(\d+\)|-\d\b)?", "", PurePath(file_name).stem).strip(" _-")
+    return author and f"{author[:30]}: "
+
+
 def start_opening(workspace: Workspace, file: Any) -> None:
     from softmax_ui.server.whole_work import bring_in
 
-    # A file that was renamed to be handed in says whose runs these are.
-    stem = file.name.rpartition(".")[0]
-    prefix = "" if stem.startswith(FILE_STEM) else f"{stem[:30]}: "
-    work = partial(bring_in, workspace, file.getvalue(), file.name, prefix)
+    work = partial(bring_in, workspace, file.getvalue(), file.name, author_prefix(file.name))
     st.session_state["opening work"] = workspace.compute(("work", file.file_id), work)
 
 
@@ -84,5 +89,5 @@ def show_opening() -> None:
         return
     st.success(f"Opened {count(opened.runs, 'run')} and {count(opened.datasets, 'data set')}.")
     if opened.left_out:
-        lines = [f"{name}: {why}" for name, why in opened.left_out.items()][:MAX_LISTED]
+        lines = [f"{quoted(name)}: {why}" for name, why in opened.left_out[:MAX_LISTED]]
         st.warning("  \n".join([f"{len(opened.left_out):,} left out.", *map(plain, lines)]))
