@@ -16,7 +16,9 @@ def cookie(name: str, value: str, request: HTTPConnection) -> str:
         # Inside another site, only a partitioned cookie is kept: one for each site around us.
         reach = "SameSite=None; Secure; Partitioned"
     else:
-        reach = "SameSite=Lax" + "; Secure" * (request.url.scheme == "https")
+        # Uvicorn believes only a proxy on loopback, which one outside our container is not.
+        scheme = request.headers.get("x-forwarded-proto", request.url.scheme)
+        reach = "SameSite=Lax" + "; Secure" * (scheme == "https")
     return f"{name}={value}; Max-Age={environment.kept_days() * environment.DAY}; HttpOnly; {reach}"
 
 

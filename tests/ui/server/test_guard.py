@@ -140,6 +140,10 @@ def test_the_cookie_brings_a_visitor_back_and_is_hidden_from_scripts(shared, sch
     assert ask({"cookie": f"{COOKIE}={cookie.value}"}).visitor == answer.visitor
 
 
+def test_the_cookie_is_secure_behind_an_https_proxy_at_any_address(shared):
+    assert "; Secure" in ask({"x-forwarded-proto": "https"}).headers["set-cookie"]
+
+
 def test_a_file_that_a_proxy_may_cache_carries_no_cookie(shared):
     assert "set-cookie" not in ask(reply="text/javascript").headers
 
