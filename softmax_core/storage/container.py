@@ -75,11 +75,12 @@ def require(condition: object) -> None:
 @contextmanager
 def damage_reported(name: str, *more_errors: type[Exception]) -> Iterator[None]:
     """Files come from anywhere, so any error in parsing one becomes a DamageError."""
+    errors = SafetensorError, *_PARSE_ERRORS, *more_errors
     try:
         yield
     except LabError:
         raise
-    except (SafetensorError, *_PARSE_ERRORS, *more_errors):
+    except errors:
         raise DamageError(f"{name} is damaged or incomplete. Save or copy it again.") from None
 
 
