@@ -75,7 +75,7 @@ def require(condition: object) -> None:
 @contextmanager
 def damage_reported(name: str, *more_errors: type[Exception]) -> Iterator[None]:
     """Files come from anywhere, so any error in parsing one becomes a DamageError."""
-    errors = SafetensorError, *_PARSE_ERRORS, *more_errors
+    errors: tuple[type[Exception], ...] = (SafetensorError, *_PARSE_ERRORS, *more_errors)
     try:
         yield
     except LabError:
