@@ -1,6 +1,7 @@
 """What the Train page draws: the curves, and below them the model at one moment."""
 
 from threading import Lock
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -42,7 +43,7 @@ def draw(context: PageContext, moment: Moment) -> Parts:
     return {"curves": curves, "missed": alert, "model": tag("div.sl-model", model)}
 
 
-@cached(LRUCache(32), lambda _, run: (run.id, run.status), Lock())
+@cached(WeakKeyDictionary(), lambda _, run: run, Lock())  # an id would be shared between visitors
 def _missed(dataset: Dataset, run: Run) -> str:
     """A high accuracy on your own data can hide a rare class that the model hardly ever finds."""
     quick = not run.features and run.n_test * run.weight.size < MAX_PRODUCTS

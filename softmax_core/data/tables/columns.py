@@ -177,7 +177,9 @@ def _date_part(values: pd.Series, part: str) -> pd.Series:
         names = values.dt.month_name() if part == "month" else values.dt.day_name()
         return names.astype("string").rename(part)
     days = serials(values)
-    return pd.Series(_WAVES[part](2 * np.pi * days / YEAR) if part in _WAVES else days, name=part)
+    if part in _WAVES:  # rounded, as the last bit differs between machines and is fingerprinted
+        return pd.Series(_WAVES[part](2 * np.pi * days / YEAR).round(9), name=part)
+    return pd.Series(days, name=part)
 
 
 class TextColumn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -123,7 +123,7 @@ def _when(entry: Entry) -> Markup | str:
 
 def _importer(workspace: Workspace) -> None:
     def add() -> None:
-        if (file := st.session_state["model file"]) and file.getvalue().startswith(b"PK"):
+        if (file := st.session_state["model file"]) and file.getvalue().startswith(b"PK\x03\x04"):
             whole_work.start_opening(workspace, file)
         elif file:
             try:
