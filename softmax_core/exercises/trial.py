@@ -19,14 +19,13 @@ Mistakes = Iterable[tuple[Any, str]]
 _LIBRARIES = (Path(__file__).parent, Path(torch.__file__).parent, Path(np.__file__).parent)
 _ERROR_HINTS = {
     "torch.return_types": "With a dim, max returns both values and indices. Take .values of it.",
-    "must match the size of tensor": "Two shapes do not broadcast. A sum or a maximum needs "
-    "keepdim=True to line up with its rows, and no size should be fixed in the code.",
+    "must match the size of tensor": "Two shapes do not broadcast. Look for a sum or a maximum "
+    "without keepdim=True, or a one_hot whose num_classes is not the logits' width.",
     "cannot be multiplied": "The inner sizes of a matrix product differ. Is a transpose missing, "
     "or a size fixed that should come from the arguments?",
     "a leaf Variable that requires grad": "Update parameters inside `with torch.no_grad():`.",
     "could not infer output dtype": "Turn booleans or integers into numbers first, with .float().",
 }
-_EVERY_LINE = [float("inf")]  # for a function that ran to its end
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,9 +68,10 @@ def judge(title: str, function: Any, examine: Callable[[Trial], None]) -> Result
         return Result(False, f"{title}: pass the function itself, without calling it.")
     trial, remark = Trial(function), ""
     fault = _first_fault(trial, examine)
-    if lines_reached(fault) < _EVERY_LINE and _may_use_numpy(function):
+    if fault and _may_use_numpy(function):
         again = Trial(partial(_with_arrays, function))
-        if lines_reached(other := _first_fault(again, examine)) > lines_reached(fault):
+        other = _first_fault(again, examine)
+        if other is None or lines_reached(other) > lines_reached(fault):
             trial, fault, remark = again, other, "It needs NumPy arrays in place of tensors. "
     remark += trial.remark
     if fault is None:
@@ -94,10 +94,10 @@ def _first_fault(trial: Trial, examine: Callable[[Trial], None]) -> BaseExceptio
     return None
 
 
-def lines_reached(fault: BaseException | None) -> list[float]:
+def lines_reached(fault: BaseException) -> list[float]:
     """How far the function got: the line at which each of its calls raised, if it did raise."""
-    if fault is None or isinstance(fault, WrongAnswerError):
-        return _EVERY_LINE
+    if isinstance(fault, WrongAnswerError):
+        return [float("inf")]
     return [frame.lineno or 0 for frame in _own_frames(fault)]
 
 

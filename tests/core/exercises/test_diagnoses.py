@@ -80,7 +80,7 @@ EDITS = {
         (PICKED, "log_p.amax(1)", "ignores y"),
         (PICKED, "(nn.functional.one_hot(y) * log_p).sum(1)", "taken from y"),
         (PICKED, "(torch.eye(len(y.unique()))[y] * log_p).sum(1)", "taken from y"),
-        (PICKED, "(nn.functional.one_hot(y, 10) * log_p).sum(1)", "size should be fixed"),
+        (PICKED, "(nn.functional.one_hot(y, 10) * log_p).sum(1)", "num_classes is not"),
         ("shifted = logits", "shifted = (logits := logits.squeeze())", "squeeze"),
     ],
     "accuracy": [

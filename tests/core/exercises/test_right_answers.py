@@ -33,6 +33,13 @@ def columns_gradient(w, b, x, y):
     return x.T @ errors, errors.sum(0, keepdim=True)
 
 
+def numpy_gradient(w, b, x, y):
+    """It runs on tensors too, but for one sample: NumPy takes a lone label for a plain index."""
+    w, b, x = map(np.asarray, (w, b, x))
+    p, truth = from_scratch.softmax(x @ w.T + b), np.eye(len(b))[y]
+    return (p.T @ x - truth.T @ x) / len(x), (p - truth).mean(0)
+
+
 def step_in_place(w, b, x, y, lr):
     F.cross_entropy(x @ w + b, y).backward()
     with torch.no_grad():
@@ -102,6 +109,7 @@ STYLES = [
     ),
     ("gradient", autograd),
     ("gradient", columns_gradient),
+    ("gradient", numpy_gradient),
     ("sgd_step", step_in_place),
     ("make_model", Model),
     ("make_model", lambda *sizes: nn.Sequential(nn.Flatten(), solutions.make_model(*sizes))),
