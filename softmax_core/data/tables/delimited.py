@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import islice
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -29,6 +28,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949"),
 )
+_QUOTED = re.compile(r'(?<!\w)(?:"[^"]*")+')
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
 
 
@@ -53,9 +53,7 @@ def read_delimited(content: bytes, encoding: str, request: Request) -> Sheet:
     ):
         return _read_arff(list(text), request.limits)
 
-    sample = "".join(lines[:HEAD_ROWS])[:50_000]
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _find_separator(lines[:HEAD_ROWS])
     if _is_aligned(lines[:HEAD_ROWS], separator, request):
         notes.append("Columns are separated by spaces.")
         content, encoding, separator = _as_tsv(_split_at_spaces(text)), "utf-8", "\t"
@@ -69,6 +67,27 @@ def read_delimited(content: bytes, encoding: str, request: Request) -> Sheet:
     skip = head[layout.start - 1][1] if layout.start else 0
     sheet = _parse(content, encoding, separator, layout, skip, request.limits)
     return replace(sheet, notes=notes + sheet.notes)
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that splits the most lines alike. `csv.Sniffer` fails on titles and footers."""
+    filled = [line for line in _QUOTED.sub("text", "".join(lines)).split("\n") if line.strip()]
+
+    def score(separator: str) -> tuple[float, int]:
+        rows = [line.split(separator) for line in filled if separator in line]
+        if not rows or len(rows) < len(filled) / 4:  # punctuation in a single column
+            return 0, 0
+        widths = Counter(map(len, rows))
+        width = max(widths, key=lambda width: (widths[width], width))
+        alike = [row for row in rows if len(row) == width]
+        # "Survey, May" is more often prose than two cells, and values hardly ever hold a tab.
+        prose = sum(width == 2 and row[1].startswith(" ") for row in alike)
+        weight = 1.2 if separator == "\t" else 1
+        # Both marks split 1,5;2,5 alike, but only the semicolon leaves whole values.
+        whole = sum(SEPARATORS.keys().isdisjoint(cell) or is_number(cell) for cell in alike[-1])
+        return weight * (len(alike) - prose / 2) + whole / width, width
+
+    return max(SEPARATORS, key=score)
 
 
 def _is_aligned(lines: list[str], separator: str, request: Request) -> bool:

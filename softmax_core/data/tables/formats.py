@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError
@@ -60,7 +59,7 @@ _NOT_READ_IN_ZIP = {
 }
 _PARSE_ERRORS = (
     *(pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, csv.Error),
-    *(clevercsv.Error, OSError, EOFError, ValueError, RuntimeError, LookupError, TypeError),
+    *(OSError, EOFError, ValueError, RuntimeError, LookupError, TypeError),
     *(SyntaxError, tokenize.TokenError),  # from the header of a NumPy file
 )
 

@@ -12,6 +12,8 @@ import pandas as pd
 import pytest
 
 from softmax_core.data.tables import read_table
+from softmax_core.data.tables.formats import read_sheet
+from softmax_core.data.tables.sheet import Request
 from softmax_core.errors import LabError
 from softmax_core.limits import Limits
 from tests.core.data.tables import dataset_of, numbers_in, values_of
@@ -107,6 +109,27 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_every_way_of_saving_gives_the_same_table(way):
     assert values_of(read(SAVED[way])) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "last_row"),
+    [
+        ("1,5;2,5\n3,5;4,5\n", ["3,5", "4,5"]),
+        ("size, cm;mass, g\n1,5;2,5\n3,5;4,5\n", ["3,5", "4,5"]),
+        ("n,pressure\n1,120;80\n2,130;85\n", ["2", "130;85"]),
+        ("n, m, tags\n1, 2, a|b\n3, 4, c|d\n", ["3", "4", "c|d"]),
+        ("1,2,a|b\n3,4,c|d\n", ["3", "4", "c|d"]),
+        ("1\t7,8,9,x\n2\t4,5,6,y\n", ["2", "4,5,6,y"]),
+        ('"a;b;c",1\n"d;e;f",2\n', ["d;e;f", "2"]),
+        ('n;text\n1;"a,b\nc,d\ne,f\ng,h"\n2;x\n', ["2", "x"]),
+        ("Survey, May\nn|name\n1|Li, Bo\n2|Doe, Al\n3|Wu, Yi\nSource: a, b\n", ["3", "Wu, Yi"]),
+        ("# note\n" * 9 + "a;b\n" + "1;2\n" * 12 + "3;4\n", ["3", "4"]),
+        ("word\nred\nblue\ngreen\npink\nblack;white\n", ["black;white"]),
+    ],
+)
+def test_the_separator_is_told_from_the_same_marks_in_values(text, last_row):
+    sheet = read_sheet(text.encode(), "test.csv", Request())
+    assert [column[-1].as_py().strip() for column in sheet.columns] == last_row
 
 
 @pytest.mark.parametrize(
