@@ -1,24 +1,28 @@
-PYTHON ?= python3
 BIN := .venv/bin
+# Once set-up has succeeded, keep to its Python unless another is named.
+PYTHON ?= $(shell test -f .venv/.ready -a -x $(BIN)/python && echo $(BIN)/python || echo python3)
+INSTALL = "$(PYTHON)" scripts/install.py
 
-.PHONY: run test setup bench
+.PHONY: run setup test test-oldest bench
 
 run: setup
 	$(BIN)/streamlit run app.py
 
-test: setup
+setup:
+	@$(INSTALL)
+
+test:
+	@$(INSTALL) dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest $(TESTS)
 
-bench: setup
-	$(BIN)/pip install --quiet --editable ".[bench]"
+# Every package of requirements.txt at its lower bound.
+test-oldest:
+	@$(INSTALL) dev --oldest
+	.venv-oldest/bin/pytest $(TESTS)
+
+bench:
+	@$(INSTALL) bench
 	$(BIN)/python -m benchmarks.training
-
-setup: .venv/.ready
-
-.venv/.ready: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable ".[dev]"
-	touch $@
