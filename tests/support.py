@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -19,9 +20,10 @@ SGD = {"optimizer": "sgd"}
 
 
 def need(present, what):
-    """Skip without it, except in CI, where it is installed and its absence is a fault."""
+    """Skip without it, except in CI on Linux, where it is installed and its absence is a fault."""
     if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        is_installed = os.environ.get("CI") and sys.platform == "linux"
+        (pytest.fail if is_installed else pytest.skip)(f"needs {what}")
 
 
 def random_data(n=60, features=5, classes=3, pixels=False, seed=0, n_test=20):

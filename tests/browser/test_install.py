@@ -38,6 +38,7 @@ def test_the_settings_that_keep_the_app_safe_and_quick_are_real_options():
         assert ours[section][name] == value and option in config.get_config_options()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs bin/ and the address 127.0.0.2")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_command_opens_the_same_app(source, tmp_path, visit, fashion):
     if source == "wheel":

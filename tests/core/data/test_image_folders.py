@@ -1,6 +1,7 @@
 import io
 import random
 import struct
+import sys
 import tracemalloc
 import unicodedata
 import zipfile
@@ -258,6 +259,7 @@ def test_a_zip_in_any_order_and_its_folder_give_the_same_data(tmp_path):
         assert np.array_equal(data.train.inputs, expected.train.inputs)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="only an administrator can make links")
 def test_links_are_followed_but_not_in_circles(tmp_path):
     written(pictures("pets/a", "elsewhere"), tmp_path)
     (tmp_path / "pets/b").symlink_to(tmp_path / "elsewhere")

@@ -146,6 +146,7 @@ for seed in range(first_seed, first_seed + 15):
     assert sorted(store.load(entry.id).config.seed for entry in store.entries()) == [*range(35)]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_kill_in_mid_write_loses_no_earlier_run(store, run):
     large = train(random_data(n=4, features=400_000, n_test=0), TrainConfig(epochs=1))
     save_model(large, store.path.with_name("model.safetensors"))
