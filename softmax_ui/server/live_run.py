@@ -6,12 +6,14 @@ from collections.abc import Callable
 from enum import Enum
 
 from softmax_core.progress import Progress, Work
+from softmax_core.training.cost import estimated_seconds
 from softmax_core.training.run import Run
 from softmax_core.training.run_name import RunName
 from softmax_ui.server.scheduler import Job
 from softmax_ui.server.shared_run import SharedRun
 
 WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
+BRIEF_SECONDS = 0.05  # such a run ends sooner than its start can be drawn, so only its end is
 RETRY_SECONDS = 0.02  # while another thread is advancing the same run
 
 
@@ -43,6 +45,8 @@ class LiveRun(Job[Run]):
         self._paused, self._stopping = paused, False
         self._steps_asked = self._steps_taken = 0
         self._next_due = 0.0
+        is_brief = estimated_seconds(self.dataset, name.config) < BRIEF_SECONDS
+        self._hidden_until = time.monotonic() + 2 * BRIEF_SECONDS * is_brief
         self.keep = False  # for good, and not just as a recent run
         if shared.ended and (shared.slow or not seconds) and not (name.stopped_at or paused):
             self.result, self._state = shared.run, State.ENDED
@@ -120,7 +124,8 @@ class LiveRun(Job[Run]):
         if (shared.run.steps <= before or not paced) and not shared.ended and not shared.advance():
             self._next_due = began + RETRY_SECONDS
         run = shared.after(before) if paced else shared.run
-        if run.steps > before or run.status != "running":
+        worth_drawing = paced or began > self._hidden_until
+        if (run.steps > before and worth_drawing) or run.status != "running":
             self._show(run, State.TRAINING)
             rest = self.seconds * (run.steps - before) / run.total_steps
             self._next_due = max(self._next_due, began + rest)
