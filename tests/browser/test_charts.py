@@ -110,6 +110,7 @@ def test_the_matrix_the_recipes_and_a_long_names_buttons_fit(app, visit, store, 
     store.save(train(sample, TrainConfig(seed=width, epochs=1)), "W" * 80)
     page = visit(f"{app.url}/gallery?{SAMPLE}", width)
     matrix = page.locator(".sl-matrix")
+    expect(matrix).to_have_css("display", "grid")  # the style sheet can arrive a moment later
     assert matrix.evaluate("matrix => matrix.scrollWidth <= matrix.clientWidth")
     assert matrix.bounding_box()["y"] < 800
 
@@ -119,5 +120,5 @@ def test_the_matrix_the_recipes_and_a_long_names_buttons_fit(app, visit, store, 
     assert button(page, "Textbook").locator("p").evaluate("p => p.scrollWidth <= p.clientWidth")
 
     page.goto(f"{app.url}/compare")
-    box = run_row(page, "WWW").first.get_by_role("button", name="Delete").bounding_box()
-    assert box["x"] + box["width"] < width
+    delete = run_row(page, "WWW").first.get_by_role("button", name="Delete")
+    expect(delete).to_be_in_viewport(ratio=0.99)
