@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page
 
-from benchmarks.pages import PLOT, REPEATS, differs, release_slider, report, shown, timed
+from benchmarks.pages import PLOT, REGIONS, REPEATS, differs, release_slider, report, shown, timed
 from benchmarks.timing import machine, table
 from softmax_core.settings import SETTINGS
 from softmax_ui.views.regression.curve import CONTROLS
@@ -15,7 +15,6 @@ from tests.browser.driver import chromium, running_app
 # Each is the last thing on its page to be drawn.
 DEGREE_CHART = "[aria-label='Loss by degree']"
 CURVE = f"JSON.stringify({shown(DEGREE_CHART, 'data')})"
-REGIONS = f"{PLOT}?.layout?.images?.[0]?.source"
 
 
 def visit(page: Page, url: str, ready: str) -> None:

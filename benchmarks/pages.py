@@ -39,6 +39,7 @@ STOPWATCH = """conditions => {
 }"""
 PLOT = "document.querySelector('.js-plotly-plot')"
 PLOTS = "document.querySelectorAll('.js-plotly-plot')"
+REGIONS = f"{PLOT}?.layout?.images?.[0]?.source"
 CONTROLS = """document.querySelectorAll('[data-testid=stSliderThumbValue]').length === 3
   && [...document.querySelectorAll('button p')].some((label) => label.textContent === 'Train')"""
 
@@ -173,11 +174,7 @@ def lessons(page: Page, url: str) -> None:
         ("/softmax", "Temperature", shown(".st-key-flow")),
         ("/softmax?step=2", "Climbs", shown(".st-key-gradient")),
         ("/softmax?step=3", "Add to every logit", shown(".st-key-Naive")),
-        (
-            "/softmax?step=4&instant=true",
-            "Learning rate",
-            f"{PLOT}?.data?.[0]?.x[1] + {PLOT}?.data?.[0]?.y[0]",
-        ),
+        ("/softmax?step=4&instant=true", "Learning rate", REGIONS),
         (
             "/regression?instant=true",
             "Learning rate",

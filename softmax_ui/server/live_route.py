@@ -27,6 +27,7 @@ async def live_route(socket: WebSocket, visitors: Visitors) -> None:
     await socket.accept()
     connection = Connection(socket, tab)
     tab.listener = listener = connection.notify
+    tab.has_left = False
     tasks = [asyncio.create_task(each) for each in (connection.send(), connection.receive())]
     visitors.connected(tab.visitor, +1)
     try:
@@ -37,7 +38,7 @@ async def live_route(socket: WebSocket, visitors: Visitors) -> None:
         for task in tasks:
             task.cancel()
         if tab.listener is listener:  # and not that of a newer connection
-            tab.listener = None
+            tab.listener, tab.has_left = None, True
     return None
 
 
@@ -51,6 +52,7 @@ class Connection:
         self._changed, self._hurried, self._drawn = (asyncio.Event() for _ in range(3))
         self._urgent = self._has_charts = False
         self._sent: dict[str, str] = {}
+        self._undrawn = 0  # frames that the browser has not answered yet
         self._changed.set()
 
     def notify(self, urgent: bool) -> None:
@@ -65,17 +67,21 @@ class Connection:
             self._changed.clear()
             frame, gap = await self._loop.run_in_executor(_artist, self._draw)
             if frame:
-                self._drawn.clear()
+                self._undrawn += 1
                 await self._socket.send_text(frame)
                 await self._rest(gap)
-                await self._drawn.wait()  # never faster than the browser draws
+                # Never faster than the browser draws, but charts need not wait behind mere text.
+                while self._undrawn > (0 if self._has_charts else 1):
+                    self._drawn.clear()
+                    await self._drawn.wait()
 
     async def receive(self) -> None:
         async for message in self._socket.iter_text():
             name, _, command = message.partition("/")
             if message == "drawn":
+                self._undrawn = max(self._undrawn - 1, 0)
                 self._drawn.set()
-                if self._has_charts:
+                if self._has_charts and not self._undrawn:
                     self._tab.charts_drawn.set()
             elif feed := self._tab.feeds.get(name):
                 await asyncio.to_thread(feed.on_command, command)

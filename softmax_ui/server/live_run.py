@@ -13,7 +13,8 @@ from softmax_ui.server.scheduler import Job
 from softmax_ui.server.shared_run import SharedRun
 
 WATCHABLE_SECONDS = 5.0  # how long a paced run lasts, unless it needs longer
-BRIEF_SECONDS = 0.05  # such a run ends sooner than its start can be drawn, so only its end is
+# A brief run ends sooner than its start can be drawn, so its start is hidden for a moment.
+BRIEF_SECONDS, HIDDEN_SECONDS = 0.05, 0.25
 RETRY_SECONDS = 0.02  # while another thread is advancing the same run
 
 
@@ -46,7 +47,7 @@ class LiveRun(Job[Run]):
         self._steps_asked = self._steps_taken = 0
         self._next_due = 0.0
         is_brief = estimated_seconds(self.dataset, name.config) < BRIEF_SECONDS
-        self._hidden_until = time.monotonic() + 2 * BRIEF_SECONDS * is_brief
+        self._hidden_until = time.monotonic() + HIDDEN_SECONDS * is_brief
         self.keep = False  # for good, and not just as a recent run
         if shared.ended and (shared.slow or not seconds) and not (name.stopped_at or paused):
             self.result, self._state = shared.run, State.ENDED

@@ -55,7 +55,7 @@ class SharedRun:
         with self._lock:
             if self.trainer is None:
                 # A point costs a pass over the test set, so a large model gets fewer.
-                points = 30 if math.prod(data.train.inputs.shape) > 1_000_000 else 120
+                points = 30 if math.prod(data.train.inputs.shape) > 1_000_000 else 60
                 self.trainer = Trainer(self.dataset, self.config, points)
                 self._publish()
 

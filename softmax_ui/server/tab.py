@@ -29,6 +29,7 @@ class Tab:
         self.visitor, self.token = visitor, secrets.token_urlsafe(16)
         self.feeds: dict[str, Feed] = {}
         self.listener: Callable[[bool], None] | None = None  # while the browser is connected
+        self.has_left = False  # it was connected, and is no longer
         self.charts_drawn = threading.Event()  # set whenever the browser has drawn some
         self._renewed: set[str] = set()
         self._reruns, self._script = 0, threading.local()

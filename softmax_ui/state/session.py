@@ -66,7 +66,7 @@ class PageContext:
         self.picked.reset()
 
     def is_on_show(self) -> bool:
-        return bool(self.tab.listener) and self.choices.group in self.tab.feeds
+        return not self.tab.has_left and self.choices.group in self.tab.feeds
 
 
 def _visitor() -> str:
