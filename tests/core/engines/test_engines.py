@@ -148,7 +148,9 @@ def test_the_libraries_threads_change_no_bit_and_are_given_back(given):
         alone = train(data, config)
     with threadpool_limits(2):
         assert train(data, config).id == alone.id
-        assert {library["num_threads"] for library in threadpool_info()} == {2}
+        # Older OpenCV wheels bundle a BLAS that is built without threads.
+        threaded = [each for each in threadpool_info() if each.get("threading_layer") != "disabled"]
+        assert {library["num_threads"] for library in threaded} == {2}
 
 
 def test_engines_agree_on_enormous_logits():
@@ -193,7 +195,7 @@ def test_a_gpu_gives_the_cpu_run_or_a_clear_refusal(sample, device):
 
 
 def test_mps_is_asked_for_where_every_pytorch_answers(monkeypatch):
-    monkeypatch.delattr(torch.mps, "is_available")  # older releases lack it
+    monkeypatch.delattr(torch.mps, "is_available", raising=False)  # older releases lack it
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(LabError, match="no mps device"):
         train(random_data(), TrainConfig(device="mps"))
