@@ -1,6 +1,8 @@
 """Retake the pictures in the README and the manual: `python -m scripts.screenshots`."""
 
+from base64 import b64decode
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +12,7 @@ from playwright.sync_api import Page
 from tests.browser.driver import ROOT, button, chromium, running_app
 
 IMAGES = ROOT / "docs" / "images"
-STOPS = 6  # by which the film moves the learning rate
+STOPS = 9  # by which the film moves the learning rate
 
 
 def take(page: Page, name: str) -> None:
@@ -19,38 +21,41 @@ def take(page: Page, name: str) -> None:
     page.screenshot(path=IMAGES / f"{name}.png")
 
 
-def film_steering(page: Page) -> None:
+def steer(page: Page) -> None:
     """A slow run is paused, given a higher learning rate, and resumed."""
-    frames: list[Image.Image] = []
-
-    def film(count: int) -> None:
-        for _ in range(count):
-            frames.append(Image.open(BytesIO(page.screenshot())).convert("RGB"))
-            page.wait_for_timeout(100)
-
-    button(page, "Train").wait_for()
-    page.wait_for_timeout(3000)
-    film(3)
-    button(page, "Train").click()
-    page.mouse.move(0, 0)
-    film(8)
+    button(page, "Train").click(delay=500)
+    page.wait_for_timeout(2000)
     button(page, "Pause").click()
     for _ in range(STOPS):
         page.get_by_role("slider").first.press("ArrowRight")
-        film(1)
-    film(3)
-    button(page, "Resume").click()
+        page.wait_for_timeout(250)
+    button(page, "Resume").click(delay=700)
     page.mouse.move(0, 0)
-    while not page.get_by_text("Finished").is_visible():
-        film(1)
-    film(2)
-    # With one palette for all, only what changes between frames is stored.
-    palette = frames[-1].quantize(255)
+    page.get_by_text("Finished").wait_for()
+    page.wait_for_timeout(1000)
+
+
+def film_steering(page: Page) -> None:
+    """Screenshots are too slow for this, so Chromium sends its frames as it paints them."""
+    shots: dict[int, str] = {}  # the last of each fifth of a second
+    camera = page.context.new_cdp_session(page)
+
+    def keep(frame: dict) -> None:
+        shots[int(5 * frame["metadata"]["timestamp"])] = frame["data"]
+        camera.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
+
+    page.locator(".js-plotly-plot").first.wait_for()
+    page.wait_for_timeout(4000)  # for the imports that the server makes in the background
+    camera.on("Page.screencastFrame", keep)
+    camera.send("Page.startScreencast", {"format": "png"})
+    steer(page)
+    camera.send("Page.stopScreencast")
+
+    frames = [Image.open(BytesIO(b64decode(shot))).convert("RGB") for shot in shots.values()]
+    palette = frames[-1].quantize(255)  # with one for all, only what changes is stored
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    durations = [220] * len(rest) + [3000]
-    first.save(
-        IMAGES / "steering.gif", save_all=True, append_images=rest, duration=durations, loop=0
-    )
+    times = [200 * (later - earlier) for earlier, later in pairwise(shots)] + [3000]
+    first.save(IMAGES / "steering.gif", save_all=True, append_images=rest, duration=times, loop=0)
 
 
 def main() -> None:
