@@ -88,13 +88,18 @@ def _fits_beside(ghost: Run, run: Run | None, metric: str) -> bool:
     return not run or run.config.is_exact == ghost.config.is_exact
 
 
-def _steering_marks(run: Run) -> list[dict]:
-    marks = []
+def _steering_marks(run: Run, metric: str) -> list[dict]:
+    marks, clear_of_curve = [], "end" if metric == "loss" else "start"  # the top, or the bottom
     for before, after in changes(run.config):
         epoch = before.until / run.steps_per_epoch
         news = [f"rate {after.lr:g}"] * (after.lr != before.lr)
         text = ", ".join(news + [f"to epoch {after.epochs:,}"] * (after.epochs != before.epochs))
-        label = {"text": text, "textposition": "middle", "yanchor": "top", "font": {"size": 11}}
+        label = {
+            "text": text,
+            "textposition": clear_of_curve,
+            "yanchor": "top",
+            "font": {"size": 11},
+        }
         place = {"x0": epoch, "x1": epoch, "yref": "paper", "y0": 0, "y1": 1}
         style = {"color": GREY, "dash": "dash", "width": 1}
         marks.append({"type": "line", "line": style, "label": label, **place})
@@ -125,7 +130,7 @@ def learning_curves(
         ticks = math.ceil(max(spans) / 8)
         chart["layout"]["xaxis"] |= axis("Solver step", dtick=ticks, hoverformat=".0f")
     if run and run.config.earlier:
-        chart["layout"]["shapes"] = _steering_marks(run)
+        chart["layout"]["shapes"] = _steering_marks(run, metric)
     if not traces:
         hint = {"text": f"The {metric} is drawn here as it trains", "font": {"size": 15}}
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
