@@ -32,7 +32,7 @@ def python_in(venv: Path) -> Path:
 def holds(venv: Path, condition: str) -> bool:
     """Whether the environment's Python starts, and finds this expression true."""
     code = f"import sys; from importlib.util import find_spec; sys.exit(not ({condition}))"
-    command = [python_in(venv), "-I", "-c", code]
+    command = [str(python_in(venv)), "-I", "-c", code]
     return python_in(venv).exists() and subprocess.call(command, stderr=subprocess.DEVNULL) == 0
 
 
