@@ -54,7 +54,8 @@ def test_links_lead_somewhere(page):
         assert target.exists(), link
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
+            words = [re.sub(r"[^\w -]", "", heading.lower()) for heading in headings]
+            assert anchor in [heading.replace(" ", "-") for heading in words], link
 
 
 def test_the_reference_lists_every_setting_and_choice():
