@@ -64,7 +64,7 @@ def work_bytes(
 
 def is_work(content: bytes) -> bool:
     """A zip ends with a list of its files' names."""
-    return content.startswith(b"PK") and content.rfind(INDEX.encode()) > 0
+    return content.startswith(b"PK\x03\x04") and content.rfind(INDEX.encode()) > 0
 
 
 def read_work(content: bytes, name: str, limits: Limits) -> list[Item]:
@@ -112,7 +112,9 @@ def _beside_index(files: list[File], name: str) -> dict[str, File]:
     """In any folder, as some browsers unpack a zip, and its folder is then zipped again."""
     folders = [file.path[:-1] for file in files if file.path[-1] == INDEX]
     if not folders:
-        raise LabError(f"{name} holds no Softmax Lab work. Use a file from “Download all”.")
+        raise LabError(
+            f"{name} holds no Softmax Lab work. Use a zip as “Download all” gave it, one at a time."
+        )
     if len(folders) > 1:
         raise LabError(f"{name} holds {len(folders):,} folders of work. Zip each one by itself.")
     return {file.path[-1]: file for file in files if file.path[:-1] == folders[0]}

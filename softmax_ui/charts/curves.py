@@ -12,6 +12,7 @@ from softmax_ui.charts.figures import Figure, axis, figure, line, thinned
 
 SPLIT_STYLES = {"train": (BLUE, "solid"), "validation": (GREEN, "dashdot"), "test": (ORANGE, "dot")}
 GHOST_COLOURS = (GREY, PALETTE[3], PALETTE[6])
+GHOST_REACH = 4  # times the run's own length: a longer ghost is cut, or it would squash the run
 EARLY = 0.05  # the share of a curve, from its start, that may lie outside the frame
 
 
@@ -122,8 +123,10 @@ def learning_curves(
             split = "test" if ghost.n_test else "train"
             faded = {"opacity": 0.8, "showlegend": False}
             column, name = f"{split}_{metric}", f"Earlier run, {split}"
-            traces.append(curve_line(ghost.curve, column, name, colour, "solid", 1.2, **faded))
-            spans.append(epoch_span(ghost))
+            reach = GHOST_REACH * (epoch_span(run) if run else math.inf)
+            curve = [row for row in ghost.curve if row["epoch"] <= reach]
+            traces.append(curve_line(curve, column, name, colour, "solid", 1.2, **faded))
+            spans.append(curve[-1]["epoch"])
     chart = over_epochs(metric, traces, max(spans, default=epochs), floor)
     chart["layout"] |= {"uirevision": zoom_key(run), "showlegend": True}
     if run and run.config.is_exact:

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import islice
 
 from softmax_core.errors import LabError
 from softmax_core.messages import printable
@@ -125,14 +126,24 @@ def _add_own_data_flags(train: argparse.ArgumentParser) -> None:
         add(flag, metavar=metavar, help=help, action="extend", nargs="+", default=[])
 
 
+def _split_options(words: list[str]) -> tuple[list[str], list[str]]:
+    """Ours, and then Streamlit's, which have a dot in their name and always a value."""
+    ours, theirs, rest = [], [], iter(words)
+    for word in rest:
+        name, equals, _ = word.partition("=")
+        if name.startswith("--") and "." in name:
+            theirs += [word] if equals else [word, *islice(rest, 1)]
+        else:
+            ours.append(word)
+    return ours, theirs
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     _write_any_character()
     parser = build_parser()
     words = list(sys.argv[1:] if argv is None else argv)
-    # Streamlit's options are the ones with a dot in their name, and they come last.
-    dotted = (i for i, w in enumerate(words) if w.startswith("--") and "." in w.partition("=")[0])
-    cut = next(dotted, len(words))
-    args = parser.parse_args(words[:cut], argparse.Namespace(streamlit=words[cut:]))
+    ours, theirs = _split_options(words)
+    args = parser.parse_args(ours, argparse.Namespace(streamlit=theirs))
     if args.command and args.streamlit:
         parser.error(f"unrecognized arguments: {' '.join(args.streamlit)}")
     if args.command and argv is None:

@@ -13,6 +13,7 @@ from softmax_ui.server.guard import VISITOR_HEADER
 from softmax_ui.server.tab import Tab
 from softmax_ui.server.visitors import Visitors, is_same_visitor
 
+UNKNOWN_TAB = 4404  # a closing code: as after a restart, the page must load again for a new tab
 FRAME_GAP = 0.06  # seconds between regular frames
 QUICK_RUN = 0.6  # seconds after an urgent frame: drawing a run this short would only delay its end
 DRAWING_SHARE = 0.25  # of a core, for the regular frames of all the tabs together
@@ -22,9 +23,11 @@ _artist = ThreadPoolExecutor(1)  # so that a crowd's frames cannot hold up pages
 
 async def live_route(socket: WebSocket, visitors: Visitors) -> None:
     tab = Tab.by_token.get(socket.query_params.get("tab", ""))
-    if tab is None or not is_same_visitor(tab.visitor, socket.headers.get(VISITOR_HEADER, "")):
+    if tab and not is_same_visitor(tab.visitor, socket.headers.get(VISITOR_HEADER, "")):
         return await socket.close(1008)
     await socket.accept()
+    if tab is None:
+        return await socket.close(UNKNOWN_TAB)
     connection = Connection(socket, tab)
     tab.listener = listener = connection.notify
     tab.has_left = False

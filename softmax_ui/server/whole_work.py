@@ -25,6 +25,7 @@ class Opened(NamedTuple):
     runs: int
     datasets: int
     left_out: list[tuple[str, str]]  # each name, with the reason
+    known: int = 0  # how many of the runs and data sets were here already
 
 
 def take_out(workspace: Workspace) -> bytes:
@@ -59,7 +60,7 @@ def _summary(entries: list[Entry]) -> bytes:
 def bring_in(workspace: Workspace, content: bytes, name: str, prefix: str = "") -> Work[Opened]:
     """Every run is saved, as recent ones would push out the visitor's own. Nothing is replaced."""
     items = read_work(content, name, workspace.limits)
-    runs, datasets = 0, 0
+    runs = datasets = known = 0
     left_out: list[tuple[str, str]] = []
     for done, item in enumerate(items):
         yield Progress(f"Opening {name}", done / len(items))
@@ -72,15 +73,16 @@ def bring_in(workspace: Workspace, content: bytes, name: str, prefix: str = "") 
                 raise LabError(f"{so_far} were opened, as too many failed. {error}") from None
             continue
         if isinstance(found, Dataset):
-            key, datasets = found.name, datasets + 1
-            workspace.add_dataset(_own_copy(workspace.upload, key) or found)
+            key, dataset = found.name, _own_copy(workspace.upload, found.name)
+            workspace.add_dataset(dataset or found)
+            datasets, known = datasets + 1, known + bool(dataset)
         else:
-            key, runs = found.id, runs + 1
-            run = _own_copy(workspace.runs.find, key) or found
-            workspace.runs.add(run, keep=True, name=prefix + item.name)
+            key, run = found.id, _own_copy(workspace.runs.find, found.id)
+            workspace.runs.add(run or found, keep=True, name=prefix + item.name)
+            runs, known = runs + 1, known + bool(run)
         if full := workspace.save_error(key):
             raise LabError(f"{so_far} fitted. {full}")
-    return Opened(runs, datasets, left_out)
+    return Opened(runs, datasets, left_out, known)
 
 
 def _own_copy(find: Callable[[str], T | None], key: str) -> T | None:

@@ -4,13 +4,16 @@ function connect(live) {
   const url = new URL(live.url, performance.getEntriesByType("navigation")[0].name); // as first opened
   url.protocol = location.protocol.replace("http", "ws");
   const socket = (live.socket = new WebSocket(url));
-  socket.onopen = () => document.body.classList.remove("sl-offline");
   socket.onmessage = async (message) => {
+    live.hasWorked = true;
+    document.body.classList.remove("sl-offline");
     await Promise.allSettled(Object.entries(JSON.parse(message.data)).map(([id, part]) => show(live, id, part)));
     socket.send("drawn");
   };
-  socket.onclose = () => {
+  socket.onclose = ({ code }) => {
     if (live.socket !== socket) return;
+    // The server no longer knows this tab. A rerun would start from Streamlit's stale copy of the URL.
+    if (code === 4404 && live.hasWorked) return location.reload();
     document.body.classList.add("sl-offline");
     setTimeout(() => live.socket === socket && connect(live), 500);
   };

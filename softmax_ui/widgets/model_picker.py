@@ -25,6 +25,7 @@ from softmax_ui.text import numbered, plain
 from softmax_ui.widgets import downloads, progress, save_export
 
 MAX_LISTED = 100  # older runs are opened from the Compare page, which can search
+FOR_CLASSES = "That run predicts a number, and this page is for classes."
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def pick_run(title: str, classifiers_only: bool = True) -> Run:
 def _picked_run(classifiers_only: bool) -> Run | None:
     """One asked for by its id. If that is unknown here, a link's settings still name the run."""
     picked = session.picked_run()
+    if not classifiers_only and FOR_CLASSES in picked.notices:
+        picked.notices.remove(FOR_CLASSES)
     if not picked["run"]:
         return None
     run = session.workspace().runs.find(picked["run"])
@@ -83,7 +86,7 @@ def _picked_run(classifiers_only: bool) -> Run | None:
         return run
     picked.reset()
     if run:
-        picked.notices.append("That run predicts a number, and this page is for classes.")
+        picked.notices.append(FOR_CLASSES)
     elif not st.session_state["link"].keys() & SETTINGS.keys():
         picked.notices.append("That run has been deleted, or is someone else's.")
     return None
@@ -107,7 +110,9 @@ def _shown_run(context: PageContext, heading: DeltaGenerator) -> tuple[Run, str]
     """The run that the link or the Train page names, or else the latest. Stops if it must wait."""
     workspace, shown, dataset = context.workspace, context.shown, context.dataset
     if not shown.name and (latest := workspace.runs.latest(dataset, 1)):
+        notices = list(context.choices.notices)  # which moving the sliders would clear
         context.show(latest[0], move_sliders=not context.choices.chosen.keys() & SETTINGS.keys())
+        context.choices.notices[:] = notices
         st.rerun()  # with the sliders where that has put them
     if not shown.state:
         _train_or_ask(context, shown.name or RunName(context.config))

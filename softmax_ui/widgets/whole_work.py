@@ -87,7 +87,9 @@ def show_opening() -> None:
     if not (opened := job.result):
         st.error(plain(job.error)) if job.error else st.info("Cancelled. What was opened stays.")
         return
-    st.success(f"Opened {count(opened.runs, 'run')} and {count(opened.datasets, 'data set')}.")
+    found = f"Opened {count(opened.runs, 'run')} and {count(opened.datasets, 'data set')}."
+    st.success(found + f" Already here, and so not added: {opened.known:,}." * bool(opened.known))
     if opened.left_out:
-        lines = [f"{quoted(name)}: {why}" for name, why in opened.left_out[:MAX_LISTED]]
+        named = ((quoted(name), why) for name, why in opened.left_out[:MAX_LISTED])
+        lines = [why if name in why else f"{name}: {why}" for name, why in named]
         st.warning("  \n".join([f"{len(opened.left_out):,} left out.", *map(plain, lines)]))

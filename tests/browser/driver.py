@@ -29,10 +29,11 @@ class App:
 
 
 def running_app(
-    home: Path, command: Sequence[str] = FROM_CHECKOUT, cwd: Path = ROOT, **env: str
+    home: Path, command: Sequence[str] = FROM_CHECKOUT, cwd: Path = ROOT, port: int = 0, **env: str
 ) -> AbstractContextManager[App]:
     home.mkdir(parents=True, exist_ok=True)
-    command = [*command, f"--server.port={(port := free_port())}", "--server.headless=true"]
+    port = port or free_port()
+    command = [*command, f"--server.port={port}", "--server.headless=true"]
     env = {"SOFTMAX_LAB_HOME": str(home), **env}
     return running_server(command, port, home / "server.log", cwd, **env)
 

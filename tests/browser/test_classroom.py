@@ -62,6 +62,10 @@ def test_uploads_and_saved_runs_are_private_even_with_a_copied_link(app, visit, 
     ben = visit(ada.url)
     expect(ben.get_by_text("someone else's")).to_be_visible()
     expect(ben.locator(".sl-tile img")).to_have_count(48)
+    expect(ben.get_by_text("It was trained for you")).to_be_visible()
+    ben.goto(ada.url)  # now with a run of his own, which is shown in its place
+    expect(ben.locator(".sl-tile img")).to_have_count(48)
+    expect(ben.get_by_text("someone else's")).to_be_visible()
     for title, content in [("Compare", "Fashion-MNIST"), ("Your data", "pets.zip")]:
         open_page(ben, title)
         expect(ben.get_by_test_id("stMain")).to_contain_text(content)

@@ -21,7 +21,7 @@ PAGES = {  # and something that each one shows only once it has worked
     "Compare": ".sl-tick",
     "Your data": "[data-testid=stFileUploader]",
     "How softmax works": "tr.marked",
-    "Linear regression": ".contourlayer path",
+    "Linear regression": ".st-key-maps path.js-line",
 }
 
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from softmax_core import TrainConfig, train
 from softmax_core.storage.model_file import read_model
-from tests.browser.driver import button, choose, open_page, upload
+from tests.browser.driver import button, choose, free_port, open_page, upload
 from tests.browser.steps import (
     SAMPLE,
     act_on,
@@ -34,6 +34,17 @@ def test_a_trained_run_survives_a_reload_and_a_restart(serve, visit, sample, tmp
         page = visit(f"{app.url}/gallery?{SAMPLE}")
         expect(page).to_have_url(re.compile("epochs=3"))
         expect(page.get_by_role("heading", name="Confusion matrix")).to_contain_text(accuracy)
+
+
+def test_a_tab_that_was_open_comes_back_to_life_after_a_restart(serve, visit, tmp_path):
+    with serve(tmp_path, port=(port := free_port())) as app:
+        page = visit(f"{app.url}/?{SAMPLE}&next_epochs=1")
+        train_and_save(page)
+    expect(page.locator("body.sl-offline")).to_be_attached()
+    with serve(tmp_path, port=port):
+        expect(page.locator("body.sl-offline")).to_have_count(0)
+        button(page, "Continue").click()
+        expect(status(page)).to_contain_text("of 6")
 
 
 def test_an_instant_run_is_only_recent_until_kept_then_renamed_and_deleted(app, visit, store):

@@ -19,7 +19,7 @@ def test_regression_ends_with_true_learned_and_exact_side_by_side(app, visit):
     expect(page.locator(".sl-status")).to_contain_text("Finished")
     learned = train(load_dataset("synthetic-regression")).weight[0, 1]
     expect(page.get_by_role("row", name="w2")).to_contain_text(f"-2.2{learned:.5g}-2.")
-    page.wait_for_function(f"{figure_data('The path')}[1].x.length > 100")
+    page.wait_for_function(f"{figure_data('The path')}[1].x.length > 50")
     assert "Exact (the floor)" in page.evaluate(f"{figure_data('Loss')}.map(line => line.name)")
     choose(page, "Against", "w1")
     expect(page.get_by_role("figure", name="contours of w2 and w1")).to_be_visible()

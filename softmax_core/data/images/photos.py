@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from softmax_core.data.images.garment import crop, garment_on_black
-from softmax_core.data.images.pictures import on_paper
+from softmax_core.data.images.pictures import on_paper, reduced
 
 SIDE = 28
 _CHARACTER_SIDE = 20  # MNIST leaves a margin round its digits; Fashion-MNIST leaves none
@@ -18,7 +18,7 @@ _WORKING_SIDE = 256
 def prepare_photo(picture: Image.Image, style: Literal["garment", "character"]) -> np.ndarray:
     """A (28, 28) uint8 image, light on black. It is all black if nothing was found."""
     picture = picture.convert("RGBA")
-    picture.thumbnail((_WORKING_SIDE, _WORKING_SIDE))
+    picture = reduced(picture, _WORKING_SIDE)
     opacity = np.asarray(picture.getchannel("A"), np.float32) / 255
     is_cut_out = opacity.any() and (opacity < 0.5).mean() > 0.05  # more than rounded corners
     if not is_cut_out:

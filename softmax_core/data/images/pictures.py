@@ -31,6 +31,13 @@ def open_picture(content: bytes, name: str, longest: int = 256) -> Image.Image:
         ) from None
     except Exception as error:  # each decoder reports damage with error types of its own
         raise LabError(f"{name} is damaged ({str(error).strip()}). Save it again.") from error
+    return reduced(picture, longest)
+
+
+def reduced(picture: Image.Image, longest: int) -> Image.Image:
+    """At most `longest` pixels a side. The picture that is given may be changed."""
+    if max(picture.size) > longest * min(picture.size):  # `thumbnail` could leave it no pixels
+        return picture.resize((longest, 1) if picture.width > picture.height else (1, longest))
     picture.thumbnail((longest, longest))
     return picture
 

@@ -141,6 +141,7 @@ def _importer(workspace: Workspace) -> None:
         help="A model is a .safetensors file from Export or `softmax-lab train --out`.",
         max_upload_size=session.upload_megabytes(),
     )
+    st.caption("Tables and pictures go on the Your data page.")
     if error := st.session_state.pop("import error", ""):
         st.error(plain(error))
 

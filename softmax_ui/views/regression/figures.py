@@ -172,9 +172,8 @@ def parameter_chart(ref: Reference, run: Run | None, epochs: int) -> Figure:
             line(f"{goal} {name}", [0, span], [goals[k]] * 2, colour, "dot", 1.2, showlegend=False)
         )
     y = axis(f"Value (dotted: {goal})", hoverformat=".4g", exponentformat="power")
-    return figure(
-        "Parameters by epoch", traces, axis("Epoch", range=[0, span]), y, uirevision=zoom_key(run)
-    )
+    x = axis("Solver step" if run and run.config.is_exact else "Epoch", range=[0, span])
+    return figure("Parameters by epoch", traces, x, y, uirevision=zoom_key(run))
 
 
 def fit_chart(ref: Reference, run: Run | None, feature: int) -> Figure:

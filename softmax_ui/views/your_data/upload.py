@@ -79,8 +79,8 @@ def show(workspace: Workspace, file: Any) -> None:
             "That is a single picture. To train on pictures, zip them with a folder for each "
             "class. To have this one classified, use the Try it page."
         )
-    if is_work(file.getvalue()):
-        raise LabError("That is a file of saved work. Open it on Compare, with “Open a file”.")
+    if file.name.endswith(".safetensors") or is_work(file.getvalue()):
+        raise LabError("That is a model, or saved work. Open it on Compare, with “Open a file”.")
     source, draft = Source(file.name, file.getvalue()), st.session_state.get("draft")
     if draft is None or draft.file_id != file.file_id:
         if draft:

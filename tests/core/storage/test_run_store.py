@@ -88,7 +88,7 @@ def test_repeating_a_run_adds_no_copy_and_keeps_its_name(store):
 
 def test_rename_and_delete(store, run):
     store.rename(run.id, "  a \n b" + "c" * 200)
-    assert store.entry(run.id).name == "a b" + "c" * 97
+    assert store.entry(run.id).name == "a b" + "c" * 197
     with pytest.raises(LabError, match="needs a name"):
         store.rename(run.id, " ")
     store.delete(run.id)

@@ -39,6 +39,11 @@ def test_every_curve_ends_in_view(classes, rates, epochs, optimizer):
             assert trace["x"][-1] <= chart["layout"]["xaxis"]["range"][1]
 
 
+def test_a_long_ghost_does_not_squash_a_short_run():
+    short, long = (train(random_data(), TrainConfig(epochs=epochs)) for epochs in (3, 200))
+    assert learning_curves("loss", short, [long], 3)["layout"]["xaxis"]["range"] == [0, 12]
+
+
 def test_the_untrained_point_is_left_out_unless_the_run_ends_worse(sample):
     good, bad = (train(sample, TrainConfig(lr=lr)) for lr in (0.1, 100))
     assert frame(learning_curves("accuracy", good, [], 10))[0] > 0.5

@@ -36,6 +36,11 @@ def test_without_share_the_address_is_left_to_our_config(started):
     assert started == ["run", str(ROOT / "app.py"), "--server.port=9000", "--server.headless=true"]
 
 
+def test_our_options_may_follow_streamlits(started):
+    assert main(["--server.headless", "true", "--port", "9000", "--theme.base=dark"]) == 0
+    assert started[2:] == ["--server.port=9000", "--server.headless", "true", "--theme.base=dark"]
+
+
 def test_share_hands_out_the_address_that_the_room_can_reach(started, monkeypatch, capsys):
     others = {"lo": "127.0.0.1", "unplugged": "192.0.2.1", "eth0": "169.254.0.9", "en1": "fe80::1"}
     with_network(monkeypatch, **others, docker0="198.51.100.1", wlan0="192.0.2.7")

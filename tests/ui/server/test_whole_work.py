@@ -69,7 +69,7 @@ def two_students(content):
 
 
 def test_everything_arrives_whole_and_once(work, space, other_space, tmp_path):
-    assert [opened(other_space, work) for _ in range(2)] == [(4, 2, [])] * 2
+    assert [opened(other_space, work) for _ in range(2)] == [(4, 2, [], 0), (4, 2, [], 6)]
     store, uploads = RunStore(tmp_path / "other"), UploadStore(tmp_path / "other")
     assert [e[:2] for e in store.entries()] == [e[:2] for e in space.runs.entries()]
     for entry in store.entries():
@@ -102,7 +102,7 @@ def test_it_takes_nothing_from_the_work_that_is_there(work, space, other_space):
 def test_what_the_first_release_stored_travels_too(resources, other_space, tmp_path):
     old = Workspace(resources, shutil.copytree(STORED, tmp_path / "old"))
     counts = old.runs.count(), len(old.uploads())
-    assert min(counts) > 0 and opened(other_space, take_out(old)) == (*counts, [])
+    assert min(counts) > 0 and opened(other_space, take_out(old)) == (*counts, [], 0)
 
 
 def test_work_that_a_full_disk_refused_is_in_the_file(resources, other_space, fruit_csv, tmp_path):
@@ -110,21 +110,21 @@ def test_work_that_a_full_disk_refused_is_in_the_file(resources, other_space, fr
     full.add_dataset(data := load_dataset(fruit_csv))
     full.runs.add(run := train(data), keep=True)
     content = take_out(full)
-    assert full.save_error(run.id) and opened(other_space, content) == (1, 1, [])
+    assert full.save_error(run.id) and opened(other_space, content) == (1, 1, [], 0)
     with pytest.raises(LabError, match=r"Only 0 of the 2 .* fitted"):
         opened(full, content)
 
 
 def test_a_folder_that_was_unpacked_and_zipped_again_opens(work, other_space):
     files = {f"my work/{name}": content for name, content in parts(work).items()}
-    assert opened(other_space, zipped(files | {"__MACOSX/._runs.csv": b"x"})) == (4, 2, [])
+    assert opened(other_space, zipped(files | {"__MACOSX/._runs.csv": b"x"})) == (4, 2, [], 0)
 
 
 def test_a_damaged_or_missing_part_is_named_and_the_rest_opens(work, space, other_space):
     files, lost = parts(work), space.runs.entries()[0]
     del files[f"run-{lost.id}.safetensors"]
     files["data-1.safetensors"] = files["data-1.safetensors"][:-9]
-    runs, datasets, left_out = opened(other_space, zipped(files))
+    runs, datasets, left_out, _ = opened(other_space, zipped(files))
     assert (runs, datasets) == (3, 1) and "missing" in dict(left_out)[lost.name]
     assert "damaged" in dict(left_out)["fruit.csv"]
 
@@ -242,7 +242,7 @@ def test_dates_text_gaps_and_an_empty_test_set_travel(space, other_space):
     assert sets[0].encoder.dates and sets[0].encoder.texts
     for data in sets:
         space.add_dataset(data)
-    assert opened(other_space, take_out(space)) == (0, 2, [])
+    assert opened(other_space, take_out(space)) == (0, 2, [], 0)
     assert all(other_space.upload(data.name).fingerprint == data.fingerprint for data in sets)
 
 
@@ -251,7 +251,7 @@ def test_the_file_mends_work_that_was_damaged(work, space, resources, tmp_path):
         db.execute("UPDATE models SET content = x'00'")
     for path in (folder / "datasets").iterdir():
         path.write_bytes(path.read_bytes()[:-9] + b"scratched")
-    assert opened(Workspace(resources, folder), work) == (4, 2, [])
+    assert opened(Workspace(resources, folder), work) == (4, 2, [], 1)
     for entry in RunStore(folder).entries():
         run = RunStore(folder).load(entry.id)
         assert UploadStore(folder).load(run.data).fingerprint == run.fingerprint
@@ -264,7 +264,7 @@ def test_it_opens_once_room_has_been_made(work, resources, tmp_path):
     with pytest.raises(LabError, match="Only 0"):
         opened(full, work)
     filler.unlink()
-    assert opened(full, work) == (4, 2, [])
+    assert opened(full, work) == (4, 2, [], 1)
 
 
 def test_a_run_that_is_still_open_takes_no_more_room_than_on_disk(space, sample):
