@@ -172,17 +172,17 @@ def from_the_pages(home: Path) -> None:
         page.goto(app.url + "/gallery")
         page.locator(".sl-tile").first.wait_for()
         measure("Sweep of 16 settings", "/compare?view=sweep", "Run sweep", "Winner")
-        measure("Suspects in 60,000 images", "/inspect", "Suspects", "were misjudged")
+        measure("Suspects in 60,000 images", "/inspect", "Suspects", "Misjudged:")
         measure("Stress test", "/inspect", "Stress test", "accuracy goes")
         photos = "/try?view=upload-photos"
         measure("A photo of 0.25 megapixels", photos, "small.jpg", "model's input")
         measure("A JPEG of 50 megapixels", photos, "large.jpg", "model's input")
         for file, what in FILES.items():
             measure(f"Preview {what}", "/data", file, "Training samples")
-        best = urlencode(PRESETS["best"])
+        best = urlencode({f"next_{name}": value for name, value in PRESETS["best"].items()})
         measure("`best`, extraction included", f"/?{best}", "Train", "epoch 15 of 15")
 
-        page.goto(app.url + "/?epochs=5000")
+        page.goto(app.url + "/?next_epochs=5000")
         button(page, "Train").click()
         page.get_by_text("Training", exact=True).wait_for()
         app.process.send_signal(signal.SIGINT)

@@ -7,16 +7,19 @@ import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numpy import float32, ndarray
 
 from softmax_core.engines.fused import vectors
-from softmax_core.engines.fused.vectors import FLOATS, FMA, LANES, compiled, index, load, store
+from softmax_core.engines.fused.vectors import FMA, LANES, compiled, index, load, shuffle, store
 
-GROUP, BLOCK = 3, 4  # outputs, by vectors of x, that are summed at once: 12 of the 16 registers
-STRIP = BLOCK * LANES
+# With AVX-512, a register holds two vectors side by side. Each lane's sum is the same either way.
+PACKED = 2 if binding.get_host_cpu_features().get("avx512f") else 1
+GROUP, BLOCK = 3 * PACKED, 4  # outputs, by vectors of x, that are summed at once: 12 registers
+STRIP, WIDTH = BLOCK * LANES, PACKED * LANES
+REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
 
 
 class Data(NamedTuple):
@@ -79,12 +82,14 @@ def _forward_block(builder: Any, w: Any, x: Any, outputs: Any, upcoming: Any, *p
         if m == 0:
             start = builder.load(upcoming(t.type(0), builder.urem(t, t.type(BLOCK)), lanes=1))
             _prefetch(builder, builder.add(start, builder.mul(builder.add(done, t), stride)))
-        return read(w, _plus(builder, k, m), t)
+        return _pack(builder, [read(w, _plus(builder, k, m), t)] * PACKED)
 
     def features(n: int, t: Any) -> Any:
-        return read(x, _plus(builder, i, n), t)
+        rows = range(n * PACKED, (n + 1) * PACKED)
+        return _pack(builder, [read(x, _plus(builder, i, row), t) for row in rows])
 
-    def keep(m: int, sums: list) -> None:
+    def keep(m: int, registers: list) -> None:
+        sums = [vector for register in registers for vector in _unpack(builder, register)]
         builder.store(_lane_totals(builder, sums), outputs(_plus(builder, k, m), j, BLOCK), align=4)
 
     _sums_of_products(builder, group, steps, weights, features, keep)
@@ -96,14 +101,15 @@ def _backward_block(builder: Any, errors: Any, x: Any, gradient: Any, *place: An
     k, group, f, count = place
 
     def error(m: int, i: Any) -> Any:
-        return vectors.broadcast(builder, builder.load(errors(_plus(builder, k, m), i, lanes=1)))
+        number = builder.load(errors(_plus(builder, k, m), i, lanes=1))
+        return vectors.broadcast(builder, number, WIDTH)
 
     def features(n: int, i: Any) -> Any:
-        return builder.load(x(i, _plus(builder, f, n * LANES)), align=4)
+        return builder.load(x(i, _plus(builder, f, n * WIDTH), WIDTH), align=4)
 
-    def keep(m: int, sums: list) -> None:
-        for n, total in enumerate(sums):
-            pointer = gradient(_plus(builder, k, m), _plus(builder, f, n * LANES))
+    def keep(m: int, registers: list) -> None:
+        for n, total in enumerate(registers):
+            pointer = gradient(_plus(builder, k, m), _plus(builder, f, n * WIDTH), WIDTH)
             builder.store(builder.fadd(builder.load(pointer, align=4), total), pointer, align=4)
 
     _sums_of_products(builder, group, count, error, features, keep)
@@ -112,15 +118,16 @@ def _backward_block(builder: Any, errors: Any, x: Any, gradient: Any, *place: An
 def _sums_of_products(
     builder: Any, group: Any, steps: Any, left: Any, right: Any, keep: Any
 ) -> None:
-    """Σ left(m, t) · right(n, t) over t < steps. For each m < group, `keep` gets BLOCK of them."""
-    sums = [[cgutils.alloca_once(builder, FLOATS) for _ in range(BLOCK)] for _ in range(GROUP)]
+    """Σ left(m, t) · right(n, t) over t < steps. For each m < group, `keep` gets them for all n."""
+    columns = range(BLOCK // PACKED)
+    sums = [[cgutils.alloca_once(builder, REGISTER) for _ in columns] for _ in range(GROUP)]
     for size in range(1, GROUP + 1):  # registers cannot be indexed, so each size has its own loop
         with builder.if_then(builder.icmp_signed("==", group, group.type(size))):
             for total in itertools.chain(*sums):
-                builder.store(FLOATS(None), total)
+                builder.store(REGISTER(None), total)
             with cgutils.for_range(builder, steps) as loop:
                 lefts = [left(m, loop.index) for m in range(size)]
-                for n in range(BLOCK):
+                for n in columns:
                     factor = right(n, loop.index)
                     for m in range(size):
                         product = builder.fmul(lefts[m], factor, flags=FMA)
@@ -128,6 +135,15 @@ def _sums_of_products(
                         builder.store(total, sums[m][n])
             for m in range(size):
                 keep(m, [builder.load(total) for total in sums[m]])
+
+
+def _pack(builder: Any, parts: list) -> Any:
+    return shuffle(builder, parts[0], parts[-1], [*range(WIDTH)])
+
+
+def _unpack(builder: Any, register: Any) -> list:
+    starts = range(0, WIDTH, LANES)
+    return [shuffle(builder, register, register, [*range(at, at + LANES)]) for at in starts]
 
 
 def _plus(builder: Any, value: Any, constant: int) -> Any:
@@ -146,7 +162,7 @@ def _lane_totals(builder: Any, sums: list) -> Any:
 
     def fold(a: Any, b: Any, lanes: list[int], apart: int) -> Any:
         pairs = lanes, [lane + apart for lane in lanes]
-        return builder.fadd(*(vectors.shuffle(builder, a, b, each) for each in pairs))
+        return builder.fadd(*(shuffle(builder, a, b, each) for each in pairs))
 
     evens = [0, 2, 8, 10, 4, 6, 12, 14]  # in the order that costs the CPU least
     first, second = (fold(a, b, evens, 1) for a, b in (sums[:2], sums[2:]))

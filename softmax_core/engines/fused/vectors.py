@@ -36,9 +36,9 @@ def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(lanes))(lanes))
 
 
-def broadcast(builder: Any, number: Any) -> Any:
+def broadcast(builder: Any, number: Any, lanes: int = LANES) -> Any:
     first = builder.insert_element(FLOATS(None), number, cgutils.int32_t(0))
-    return shuffle(builder, first, first, [0] * LANES)
+    return shuffle(builder, first, first, [0] * lanes)
 
 
 @extending.lower_cast(types.Number, Vector)
