@@ -173,7 +173,7 @@ def from_the_pages(home: Path) -> None:
         page.locator(".sl-tile").first.wait_for()
         measure("Sweep of 16 settings", "/compare?view=sweep", "Run sweep", "Winner")
         measure("Suspects in 60,000 images", "/inspect", "Suspects", "Misjudged:")
-        measure("Stress test", "/inspect", "Stress test", "accuracy goes")
+        measure("Stress test", "/inspect", "Stress test", "test samples, accuracy")
         photos = "/try?view=upload-photos"
         measure("A photo of 0.25 megapixels", photos, "small.jpg", "model's input")
         measure("A JPEG of 50 megapixels", photos, "large.jpg", "model's input")

@@ -90,17 +90,16 @@ def _fits_beside(ghost: Run, run: Run | None, metric: str) -> bool:
 
 
 def _steering_marks(run: Run, metric: str) -> list[dict]:
-    marks, clear_of_curve = [], "end" if metric == "loss" else "start"  # the top, or the bottom
+    marks = []
+    # The labels keep clear of the curve: above a loss, and below an accuracy.
+    end, edge = ("end", "top") if metric == "loss" else ("start", "bottom")
+    clear = {"textposition": end, "yanchor": edge, "textangle": 0, "font": {"size": 11}}
     for before, after in changes(run.config):
         epoch = before.until / run.steps_per_epoch
         news = [f"rate {after.lr:g}"] * (after.lr != before.lr)
         text = ", ".join(news + [f"to epoch {after.epochs:,}"] * (after.epochs != before.epochs))
-        label = {
-            "text": text,
-            "textposition": clear_of_curve,
-            "yanchor": "top",
-            "font": {"size": 11},
-        }
+        side = "left" if epoch < 0.6 * run.config.epochs else "right"
+        label = {"text": text, "xanchor": side, **clear}
         place = {"x0": epoch, "x1": epoch, "yref": "paper", "y0": 0, "y1": 1}
         style = {"color": GREY, "dash": "dash", "width": 1}
         marks.append({"type": "line", "line": style, "label": label, **place})
