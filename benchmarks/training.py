@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import torch
 
 from benchmarks import peers
 from benchmarks.timing import best_times, machine, ms, percentile, row, seconds, table
@@ -143,18 +142,9 @@ def busy_machine(data: Dataset) -> None:
             other.wait()
 
 
-def float32_limit(data: Dataset) -> None:
-    square = torch.randn(1024, 1024)
-    rate = 1024**3 / best_times({"product": lambda: square @ square}, 30)["product"]
-    work = 10 * (2 * len(data.train) + len(data.test)) * 784 * 10
-    print(f"\nA large matrix product does {rate / 1e9:.0f} billion multiply-adds a second here.")
-    print(f"At that rate, the arithmetic of 10 epochs alone takes {ms(work / rate)}.")
-
-
 def measure() -> None:
     print(f"\n## {machine()}")
     data = load_dataset("fashion-mnist")
-    float32_limit(data)
     table("Batch size", "Softmax Lab", "JAX", "Ratio")
     for size in (1, 16, 100, 256, 4096):
         against_jax(size, data, TrainConfig(batch_size=size, lr=min(0.1, 0.002 * size)))
