@@ -5,10 +5,6 @@ import itertools
 import re
 from collections.abc import Container
 
-from softmax_core.formatting import baseline_text, number
-
-__all__ = ["baseline_text", "chart_text", "number", "numbered", "plain", "setting_text"]
-
 JOINER = "\N{WORD JOINER}"  # invisible
 
 

@@ -10,6 +10,7 @@ from softmax_core.analysis.metrics import baseline
 from softmax_core.data.builtin.mnist import TITLES
 from softmax_core.features import FEATURE_KINDS
 from softmax_core.features.weights import download_notice
+from softmax_core.formatting import baseline_text
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.storage.uploads import is_upload
@@ -19,7 +20,7 @@ from softmax_ui.state import session
 from softmax_ui.state.run_link import SLIDERS
 from softmax_ui.state.session import PageContext
 from softmax_ui.state.url_state import widget_binding
-from softmax_ui.text import baseline_text, plain
+from softmax_ui.text import plain
 from softmax_ui.widgets import downloads, save_export
 
 NOT_IN_RECIPES = ("seed", "engine", "device")

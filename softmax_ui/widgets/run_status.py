@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
+from softmax_core.formatting import number
 from softmax_core.settings import SETTINGS, TrainConfig
 from softmax_core.training.describe import describe
 from softmax_core.training.plan import effective_settings, engines_for
@@ -12,7 +13,7 @@ from softmax_core.training.run_name import MAIN, RunName
 from softmax_ui.charts.curves import GHOST_COLOURS
 from softmax_ui.server.live_run import State
 from softmax_ui.state.run_controls import RunControls
-from softmax_ui.text import number, setting_text
+from softmax_ui.text import setting_text
 from softmax_ui.widgets import markup
 from softmax_ui.widgets.markup import tag
 

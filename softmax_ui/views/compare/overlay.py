@@ -6,6 +6,7 @@ from dataclasses import asdict
 import streamlit as st
 
 from softmax_core.analysis.significance import PairedTest, accuracy_interval, paired_test
+from softmax_core.formatting import number
 from softmax_core.messages import count
 from softmax_core.settings import SETTINGS
 from softmax_core.storage.runs import Entry
@@ -16,7 +17,7 @@ from softmax_ui.charts.curves import curve_line, over_epochs
 from softmax_ui.charts.figures import Figure
 from softmax_ui.server.workspace import Workspace
 from softmax_ui.state import session
-from softmax_ui.text import number, setting_text
+from softmax_ui.text import setting_text
 from softmax_ui.views.gallery.filters import open_gallery
 from softmax_ui.widgets import browser, coefficients, markup
 from softmax_ui.widgets.markup import tag

@@ -8,11 +8,11 @@ import streamlit as st
 
 from softmax_core.analysis.polynomials import GRID, CurveFit
 from softmax_core.data.builtin.curve import MAX_SAMPLES, true_curve
+from softmax_core.formatting import number
 from softmax_core.settings import SETTINGS, Setting
 from softmax_ui.charts.colours import BLUE, GREEN, GREY, ORANGE
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line
 from softmax_ui.state.url_state import UrlState
-from softmax_ui.text import number
 from softmax_ui.widgets import browser, markup
 from softmax_ui.widgets.markup import tag
 

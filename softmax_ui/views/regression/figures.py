@@ -11,7 +11,7 @@ from markupsafe import Markup
 from softmax_core.analysis.ranking import largest
 from softmax_core.analysis.regression import LossSurface, along_feature, loss_surface
 from softmax_core.data.dataset import Dataset
-from softmax_core.formatting import digits
+from softmax_core.formatting import digits, number
 from softmax_core.progress import Work
 from softmax_core.settings import TrainConfig
 from softmax_core.training.plan import choose_rows
@@ -21,7 +21,7 @@ from softmax_ui.charts.curves import epoch_span, learning_curves, zoom_key
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line, thinned
 from softmax_ui.server.tab import Parts
 from softmax_ui.state.session import PageContext
-from softmax_ui.text import chart_text, number
+from softmax_ui.text import chart_text
 from softmax_ui.widgets import coefficients, progress
 from softmax_ui.widgets.live_panel import Moment
 from softmax_ui.widgets.markup import note, tag

@@ -7,11 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from softmax_core.analysis.worked_example import Example
+from softmax_core.formatting import number
 from softmax_core.settings import Setting
 from softmax_ui.charts.colours import BLUE, ORANGE
 from softmax_ui.charts.figures import Figure, axis, dots, figure, line
 from softmax_ui.state.url_state import UrlState
-from softmax_ui.text import number
 from softmax_ui.widgets import browser, markup
 
 ANIMALS = ("Cat", "Dog", "Hen")

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from softmax_core.analysis.worked_example import FLOAT32_LIMIT, float32_softmax
+from softmax_core.formatting import number
 from softmax_core.from_scratch import softmax
-from softmax_ui.text import number
 from softmax_ui.views.softmax import animals
 from softmax_ui.widgets import browser, markup
 

@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from softmax_core.analysis.metrics import baseline
 from softmax_core.data.dataset import Dataset
-from softmax_ui.text import baseline_text
+from softmax_core.formatting import baseline_text
 from softmax_ui.widgets import browser, markup, sample_views
 from softmax_ui.widgets.markup import tag
 
