@@ -125,6 +125,9 @@ def _importer(workspace: Workspace) -> None:
     def add() -> None:
         if (file := st.session_state["model file"]) and file.getvalue().startswith(b"PK\x03\x04"):
             whole_work.start_opening(workspace, file)
+        elif file and file.size > model_file.MAX_BYTES:  # the uploader's own limit is a zip's
+            limit = f"{model_file.MAX_BYTES / 1e6:,.0f} MB"
+            st.session_state["import error"] = f"{file.name} is over a model's limit of {limit}."
         elif file:
             try:
                 run = model_file.read_model(file.getvalue(), file.name)
